@@ -33,8 +33,9 @@ type Task struct {
 	// MayUse is asked before a tool is offered, and again before it is called.
 	MayUse func(tool.Ref) bool
 	// Steps are those that earlier runs of the turn committed.
-	Steps  []Step
-	Logger *slog.Logger
+	Steps []Step
+	// Logger is a function since most turns log nothing here, and a logger with the turn's attributes is large.
+	Logger func() *slog.Logger
 }
 
 // Runner runs turns, any number at once.
@@ -118,7 +119,7 @@ func (r *Runner) Transcribe(ctx context.Context, fileName string, audio io.Reade
 // turn is one run of a Task.
 type turn struct {
 	*Runner
-	Task
+	*Task
 	journal Journal
 
 	offers      []tool.Offer
@@ -131,7 +132,7 @@ type turn struct {
 }
 
 // Run emits the reply through the journal, and says why the model stopped.
-func (r *Runner) Run(ctx context.Context, task Task, journal Journal) (provider.StopReason, error) {
+func (r *Runner) Run(ctx context.Context, task *Task, journal Journal) (provider.StopReason, error) {
 	t := &turn{Runner: r, Task: task, journal: journal}
 	if len(task.Agent.Tools) > 0 {
 		t.offers, t.unavailable = r.tools.Offers(ctx, task.Agent.Tools)
@@ -147,13 +148,20 @@ func (r *Runner) Run(ctx context.Context, task Task, journal Journal) (provider.
 		if err != nil || len(result.ToolCalls) == 0 {
 			return result.Stop, err
 		}
-		if len(t.Steps) >= task.Agent.MaxSteps {
-			return "", wire.Errorf(wire.CodeStepLimit, "the agent was still calling tools after %d steps (max_steps)", task.Agent.MaxSteps)
-		}
-		step := t.plan(result)
-		if err := journal.Commit(ctx, &step); err != nil {
+		if err := t.addStep(ctx, &result); err != nil {
 			return "", err
 		}
-		t.Steps = append(t.Steps, step)
 	}
+}
+
+func (t *turn) addStep(ctx context.Context, result *provider.Result) error {
+	if len(t.Steps) >= t.Agent.MaxSteps {
+		return wire.Errorf(wire.CodeStepLimit, "the agent was still calling tools after %d steps (max_steps)", t.Agent.MaxSteps)
+	}
+	step := t.plan(*result)
+	if err := t.journal.Commit(ctx, &step); err != nil {
+		return err
+	}
+	t.Steps = append(t.Steps, step)
+	return nil
 }

@@ -95,7 +95,7 @@ func (t *turn) makeCall(ctx context.Context, step *Step, i int) (err error) {
 		if call.Result, err = t.tools.Call(ctx, call.Ref, json.RawMessage(call.Arguments)); err != nil {
 			return err
 		}
-		t.Logger.Info("called a tool", "event", "tool.called", "server", call.Ref.Server, "tool", call.Ref.Tool, "isError", call.Result.IsError)
+		t.Logger().Info("called a tool", "event", "tool.called", "server", call.Ref.Server, "tool", call.Ref.Tool, "isError", call.Result.IsError)
 	}
 	call.State = wire.CallDone
 	// A result that has arrived is kept, even if the turn is being stopped.

@@ -41,7 +41,7 @@ func (t *turn) compact(ctx context.Context, b *backend, limits trim, room int) e
 		summary, err := t.summarise(ctx, b, old, limits)
 		if errors.Is(err, errNoSummary) {
 			// The turn goes on without those turns, and the next one tries again.
-			t.Logger.Warn("could not summarise a conversation", "event", "summary.failed", "error", err)
+			t.Logger().Warn("could not summarise a conversation", "event", "summary.failed", "error", err)
 			return nil
 		}
 		if err != nil {
@@ -64,7 +64,7 @@ func (t *turn) summarise(ctx context.Context, b *backend, turns []PastTurn, limi
 	for calls, squeezes := 0, 0; rest != ""; {
 		room := t.promptRoom(b)
 		length := min(room/5, maxSummaryBytes)
-		req := provider.Request{Model: b.model.ID, System: fmt.Sprintf(summaryInstruction, max(length/bytesPerWord, 10)), MaxTokens: min(t.Agent.MaxOutputTokens, t.outputRoom(b))}
+		req := &provider.Request{Model: b.model.ID, System: fmt.Sprintf(summaryInstruction, max(length/bytesPerWord, 10)), MaxTokens: min(t.Agent.MaxOutputTokens, t.outputRoom(b))}
 		opening := ""
 		if summary != "" {
 			opening = "Summary so far: " + clip.Middle(summary, length) + "\n\n"
@@ -93,7 +93,7 @@ func (t *turn) summarise(ctx context.Context, b *backend, turns []PastTurn, limi
 }
 
 // askAside gets an answer that no watcher sees. Only a fault of the gateway's own, or a stop, is not errNoSummary.
-func (t *turn) askAside(ctx context.Context, b *backend, req provider.Request) (string, error) {
+func (t *turn) askAside(ctx context.Context, b *backend, req *provider.Request) (string, error) {
 	var answer strings.Builder
 	_, err := t.stream(ctx, b, req, func(d provider.Delta) error {
 		if answer.Len() > 16*maxSummaryBytes {

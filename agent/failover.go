@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/backoff"
+	"github.com/parley/parley/internal/footprint"
 )
 
 const (
@@ -104,11 +105,13 @@ func spoilsOtherTurns(fault *provider.Error) bool {
 func (t *turn) askModel(ctx context.Context, b *backend) (result provider.Result, err error) {
 	var overflow error
 	for failures, squeezes, refusedSize := 0, 0, 0; ; {
-		req, err := t.prompt(ctx, b)
+		req, err := footprint.Aside(func() (*provider.Request, error) { return t.prompt(ctx, b) })
 		if err != nil {
 			return result, err
 		}
-		if overflow != nil && sizeOf(req) >= refusedSize {
+		// Measured now, so that the prompt need not be kept while the answer streams.
+		size := sizeOf(req)
+		if overflow != nil && size >= refusedSize {
 			// Nothing is left to take out.
 			return result, overflow
 		}
@@ -120,9 +123,9 @@ func (t *turn) askModel(ctx context.Context, b *backend) (result provider.Result
 		if !failed {
 			return result, err
 		}
-		t.Logger.Warn("a model call failed", "event", "model.failed", "model", b.model.String(), "error", fault)
+		t.logFailure(b, fault)
 		if fault.Kind == provider.ContextOverflow && squeezes < maxSqueezes {
-			overflow, refusedSize = err, sizeOf(req)
+			overflow, refusedSize = err, size
 			t.noteOverflow(b, fault, refusedSize)
 			squeezes++
 			continue
@@ -136,6 +139,10 @@ func (t *turn) askModel(ctx context.Context, b *backend) (result provider.Result
 		}
 		failures++
 	}
+}
+
+func (t *turn) logFailure(b *backend, fault *provider.Error) {
+	t.Logger().Warn("a model call failed", "event", "model.failed", "model", b.model.String(), "error", fault)
 }
 
 // noteOverflow shares a window that the server named with later turns. How dense the text is concerns this turn alone.

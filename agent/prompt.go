@@ -26,7 +26,7 @@ const (
 
 func tokensIn(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
 
-func sizeOf(req provider.Request) int {
+func sizeOf(req *provider.Request) int {
 	size := len(req.System) + sizeOfMessages(req.Messages...)
 	for _, t := range req.Tools {
 		size += MessageOverhead + len(t.Name) + len(t.Description) + len(t.Schema)
@@ -35,7 +35,8 @@ func sizeOf(req provider.Request) int {
 }
 
 func sizeOfMessages(messages ...provider.Message) (size int) {
-	for _, m := range messages {
+	for i := range messages {
+		m := &messages[i]
 		size += MessageOverhead + len(m.Text) + len(m.Images)*ImageSize + len(m.Replay)
 		for _, call := range m.ToolCalls {
 			size += MessageOverhead + len(call.Name) + len(call.Arguments)
@@ -64,17 +65,17 @@ func (t *turn) promptRoom(b *backend) int {
 
 // prompt builds the next request. To make it fit, it trims the earlier turns, then compacts them, and then trims this
 // turn's tool results. The message to answer is never cut: if that is too long, the provider has the last word.
-func (t *turn) prompt(ctx context.Context, b *backend) (provider.Request, error) {
+func (t *turn) prompt(ctx context.Context, b *backend) (*provider.Request, error) {
 	room := t.promptRoom(b)
 	if t.recalledFor != room {
 		// Twice the room, so that what has just outgrown it is there to be summarised.
 		past, err := t.journal.Recall(ctx, Reach{Bytes: 2 * room, MessageBytes: room / 2})
 		if err != nil {
-			return provider.Request{}, err
+			return nil, err
 		}
 		t.past, t.recalledFor = past, room
 	}
-	req := provider.Request{Model: b.model.ID, System: t.system(), Thinking: t.Thinking}
+	req := &provider.Request{Model: b.model.ID, System: t.system(), Thinking: t.Thinking}
 	if asked := cmp.Or(t.past.MaxOutputTokens, t.Agent.MaxOutputTokens); asked > 0 {
 		req.MaxTokens = min(asked, t.outputRoom(b))
 	}

@@ -38,7 +38,7 @@ func (f modelFunc) Stream(_ context.Context, req provider.Request, emit func(pro
 func turnOn(past Past, window int) *turn {
 	return &turn{
 		Runner:  &Runner{redactor: redact.Following(func() []string { return []string{"word-of-passage"} })},
-		Task:    Task{Agent: config.Agent{ContextTokens: window, Compaction: config.CompactBySummary}, Logger: slog.New(slog.DiscardHandler)},
+		Task:    &Task{Agent: config.Agent{ContextTokens: window, Compaction: config.CompactBySummary}, Logger: func() *slog.Logger { return slog.New(slog.DiscardHandler) }},
 		journal: &memory{past: past}, offers: []tool.Offer{{Tool: provider.Tool{Name: "t"}}},
 	}
 }
@@ -74,7 +74,7 @@ func TestEveryRequestFitsAndKeepsCallsWithTheirResults(t *testing.T) {
 		}
 		run, b := turnOn(past, rapid.IntRange(2000, 20_000).Draw(t, "window")), &backend{}
 		run.Steps = drawSteps(t)
-		check := func(req provider.Request) {
+		check := func(req *provider.Request) {
 			if size, room := sizeOf(req), run.promptRoom(b); size > room {
 				t.Fatalf("a request of %d bytes, with room for %d", size, room)
 			}
@@ -87,7 +87,7 @@ func TestEveryRequestFitsAndKeepsCallsWithTheirResults(t *testing.T) {
 			}
 		}
 		b.Provider = modelFunc(func(req provider.Request, emit func(provider.Delta) error) error {
-			check(req)
+			check(&req)
 			return emit(provider.Delta{Text: []byte(drawText(t, 20_000))})
 		})
 		req, err := run.prompt(t.Context(), b)

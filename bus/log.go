@@ -2,6 +2,7 @@ package bus
 
 import (
 	"sort"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unicode/utf8"
@@ -39,8 +40,8 @@ type Log struct {
 	followed atomic.Bool
 
 	mu sync.Mutex
-	// text holds every part's text in order, and one byte for each part that has none.
-	text     []byte
+	// text holds every part's text in order, and one byte for each part that has none. Readers share it, and copy nothing.
+	text     strings.Builder
 	segments []segment
 	ending   *Ending
 }
@@ -88,12 +89,12 @@ func (l *Log) add(part wire.Part, text []byte) {
 	if !hasText(part) {
 		text = []byte{0}
 	}
-	l.text = append(l.text, text...)
+	l.text.Write(text)
 	if last := len(l.segments) - 1; last >= 0 && hasText(part) && l.segments[last].part.Kind == part.Kind {
-		l.segments[last].end = len(l.text)
+		l.segments[last].end = l.text.Len()
 		return
 	}
-	l.segments = append(l.segments, segment{part, len(l.text)})
+	l.segments = append(l.segments, segment{part, l.text.Len()})
 }
 
 func hasText(p wire.Part) bool { return p.Kind == wire.PartText || p.Kind == wire.PartThinking }
@@ -120,16 +121,16 @@ func (l *Log) End(ending Ending) {
 func (l *Log) Read(offset int) (part wire.Part, found bool, ending *Ending) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if offset >= len(l.text) {
+	if offset >= l.text.Len() {
 		return part, false, l.ending
 	}
 	s := l.segments[sort.Search(len(l.segments), func(i int) bool { return l.segments[i].end > offset })]
 	if part = s.part; hasText(part) {
 		end := min(s.end, offset+maxRead)
-		for end < s.end && !utf8.RuneStart(l.text[end]) {
+		for end < s.end && !utf8.RuneStart(l.text.String()[end]) {
 			end++
 		}
-		part.Text = string(l.text[offset:end])
+		part.Text = l.text.String()[offset:end]
 	}
 	return part, true, nil
 }
@@ -138,7 +139,7 @@ func (l *Log) Read(offset int) (part wire.Part, found bool, ending *Ending) {
 func (l *Log) Len() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.text)
+	return l.text.Len()
 }
 
 // Parts returns the whole stream so far.
@@ -148,7 +149,7 @@ func (l *Log) Parts() []wire.Part {
 	parts, start := make([]wire.Part, len(l.segments)), 0
 	for i, s := range l.segments {
 		if parts[i] = s.part; hasText(s.part) {
-			parts[i].Text = string(l.text[start:s.end])
+			parts[i].Text = l.text.String()[start:s.end]
 		}
 		start = s.end
 	}

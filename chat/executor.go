@@ -70,12 +70,12 @@ func (e *executor) start(turn *store.Turn) {
 	if turn == nil {
 		return
 	}
-	r := newRun(e, *turn)
+	r, id := newRun(e, *turn), turn.ConversationID
 	e.mu.Lock()
 	// An earlier run has finished or been fenced, or this claim could not have committed.
 	// A later one means that this claim is the one that was overtaken.
-	if other := e.running[turn.ConversationID]; other == nil || !other.claimedAfter(r) {
-		e.running[turn.ConversationID] = r
+	if other := e.running[id]; other == nil || !other.claimedAfter(r) {
+		e.running[id] = r
 		if other != nil {
 			other.cancel(store.ErrFenced)
 		}
@@ -85,7 +85,7 @@ func (e *executor) start(turn *store.Turn) {
 		r.execute()
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if e.running[turn.ConversationID] == r {
+		if e.running[id] == r {
 			delete(e.running, turn.ConversationID)
 		}
 	})

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"log/slog"
 	"math"
 
 	"github.com/parley/parley/agent"
@@ -64,10 +63,10 @@ func costOf(u provider.Usage, price config.Price) int64 {
 }
 
 // settleUnfinished books what a run spent before it lost its turn, so that deleting a conversation undoes no spending.
-func (r *run) settleUnfinished(logger *slog.Logger) {
+func (r *run) settleUnfinished() {
 	if spent := r.meter.unsettled; spent.Reserved || len(spent.Charges) > 0 {
 		if err := r.Store.Settle(context.Background(), r.turn, spent); err != nil {
-			logger.Warn("could not book a turn's usage", "event", "usage.lost", "error", err)
+			r.logger().Warn("could not book a turn's usage", "event", "usage.lost", "error", err)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/internal/backoff"
+	"github.com/parley/parley/internal/footprint"
 	"github.com/parley/parley/internal/metrics"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
@@ -60,15 +61,66 @@ func (r *run) logger() *slog.Logger {
 	return r.Logger.With(originAttrs(r.turn.Origin, r.turn.CorrelationID), "conversationId", r.turn.ConversationID, "turnId", r.turn.ID)
 }
 
+// execute and answer stay on the stack for as long as the model streams, so they leave all else to other functions.
 func (r *run) execute() {
 	defer r.cancel(nil)
 	defer context.AfterFunc(r.term, func() { r.cancel(errTermEnded) })()
 	// However the run ends without an outcome, its watchers turn to SQL.
 	defer func() { r.log.End(bus.Ending{}) }()
-	logger := r.logger()
-	defer r.settleUnfinished(logger)
+	defer r.settleUnfinished()
+	r.conclude(r.answer())
+}
 
-	err := r.answer(logger)
+func (r *run) answer() (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	j := &journal{run: r}
+	task, err := footprint.Aside(j.prepare)
+	if err != nil {
+		return err
+	}
+	stop, err := r.Agents.Run(r.ctx, task, j)
+	r.truncated = stop == provider.StopLength
+	return err
+}
+
+// prepare picks up what earlier runs left, and checks that the turn is still to be answered.
+func (j *journal) prepare() (*agent.Task, error) {
+	j.replyLimit = j.Config.Limits().ReplyBytes
+	j.note(store.Mark{Kind: store.MarkStarted, Number: j.turn.Attempt}, time.Now())
+	// First, so that even a turn that goes no further keeps what it had said.
+	steps, err := j.restore(context.WithoutCancel(j.ctx))
+	if err != nil {
+		return nil, err
+	}
+	// A stop that committed before this run was registered had nothing to cancel.
+	switch current, err := j.Store.Turn(j.ctx, j.turn.ConversationID, j.turn.Seq); {
+	case store.IsNotFound(err):
+		return nil, store.ErrFenced
+	case err != nil:
+		return nil, err
+	case current.Fence != j.fence:
+		return nil, store.ErrFenced
+	case current.StopRequested:
+		return nil, errStopped
+	case current.Crashes >= maxCrashes:
+		return nil, wire.Errorf(wire.CodeInterrupted, "the gateway went down %d times while answering this message, and has given it up", maxCrashes)
+	}
+	configured, ok := j.Config.Agent(j.turn.AgentID)
+	if !ok {
+		return nil, wire.Errorf(wire.CodeAgentError, "agent %s is no longer configured", j.turn.AgentID)
+	}
+	set := settingsFor(configured, j.turn.Model, j.turn.Thinking)
+	j.meter.window = set.agent.ContextTokens
+	return &agent.Task{Agent: set.agent, Model: set.model, Thinking: set.thinking, MayUse: j.mayUseTool, Steps: steps, Logger: j.logger}, nil
+}
+
+// conclude acts on how answer ended.
+func (r *run) conclude(err error) {
+	logger := r.logger()
 	if errors.Is(err, errWaiting) {
 		logger.Info("a turn waits for approval", "event", "turn.waiting")
 		return
@@ -97,45 +149,6 @@ func (r *run) execute() {
 		logger.Warn("a turn failed", "event", "turn.failed", "code", ending.Failure.Code, "error", err)
 	}
 	r.finish(ending, logger)
-}
-
-func (r *run) answer(logger *slog.Logger) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	j := &journal{run: r, replyLimit: r.Config.Limits().ReplyBytes}
-	j.note(store.Mark{Kind: store.MarkStarted, Number: r.turn.Attempt}, time.Now())
-	// First, so that even a turn that goes no further keeps what it had said.
-	steps, err := j.restore(context.WithoutCancel(r.ctx))
-	if err != nil {
-		return err
-	}
-	// A stop that committed before this run was registered had nothing to cancel.
-	switch current, err := r.Store.Turn(r.ctx, r.turn.ConversationID, r.turn.Seq); {
-	case store.IsNotFound(err):
-		return store.ErrFenced
-	case err != nil:
-		return err
-	case current.Fence != r.fence:
-		return store.ErrFenced
-	case current.StopRequested:
-		return errStopped
-	case current.Crashes >= maxCrashes:
-		return wire.Errorf(wire.CodeInterrupted, "the gateway went down %d times while answering this message, and has given it up", maxCrashes)
-	}
-	configured, ok := r.Config.Agent(r.turn.AgentID)
-	if !ok {
-		return wire.Errorf(wire.CodeAgentError, "agent %s is no longer configured", r.turn.AgentID)
-	}
-	set := settingsFor(configured, r.turn.Model, r.turn.Thinking)
-	r.meter.window = set.agent.ContextTokens
-	stop, err := r.Agents.Run(r.ctx, agent.Task{
-		Agent: set.agent, Model: set.model, Thinking: set.thinking, MayUse: r.mayUseTool, Steps: steps, Logger: logger,
-	}, j)
-	r.truncated = stop == provider.StopLength
-	return err
 }
 
 // finish stores the outcome. While the database is away it holds on to the reply and keeps trying.

@@ -119,7 +119,7 @@ func (w *Watch) step() bool {
 	switch {
 	case found:
 		w.at.offset += part.Len()
-		w.sink.Send(part.Event(w.name, w.at.String()))
+		w.send(&part)
 	case ending != nil && ending.Status != "":
 		w.end(*ending)
 	case ending != nil || w.at.seq <= w.stored:
@@ -130,6 +130,17 @@ func (w *Watch) step() bool {
 	}
 	return true
 }
+
+func (w *Watch) send(part *wire.Part) {
+	if sink, direct := w.sink.(TextSink); direct && part.Kind == wire.PartText {
+		sink.SendText(wire.AgentText{ConversationID: w.name, Text: part.Text, Cursor: w.at.String()})
+	} else {
+		w.sendEvent(part)
+	}
+}
+
+// sendEvent is apart from send, whose frame is on the stack of every stream.
+func (w *Watch) sendEvent(part *wire.Part) { w.sink.Send(part.Event(w.name, w.at.String())) }
 
 func (w *Watch) behindCursor(log *bus.Log) bool {
 	return log.Number < w.at.attempt || (log.Number == w.at.attempt && !w.at.inside)

@@ -26,6 +26,9 @@ type Sink interface {
 	WaitWritable(ctx context.Context) error
 }
 
+// TextSink is a Sink that takes the commonest event as it is, since a wire.Event costs an allocation.
+type TextSink interface{ SendText(wire.AgentText) }
+
 // WatchRequest says what to watch.
 type WatchRequest struct {
 	ConversationID wire.ConversationID

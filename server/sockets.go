@@ -115,6 +115,14 @@ func (p *peer) Send(event wire.Event) {
 	frameBuffers.Put(buffer)
 }
 
+// SendText makes a peer a chat.TextSink.
+func (p *peer) SendText(delta wire.AgentText) {
+	buffer := frameBuffers.Get().(*[]byte)
+	*buffer = appendDelta((*buffer)[:0], delta)
+	_ = p.EmitRaw(delta.EventName(), *buffer)
+	frameBuffers.Put(buffer)
+}
+
 // call is one event from a client, which is answered once.
 type call struct {
 	peer  *peer

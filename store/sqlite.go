@@ -24,6 +24,8 @@ const SQLiteFile = "parley.db"
 const sqliteReaders = 4
 
 func init() {
+	// As durable as fsync, and it flushes no timestamps. Where there is none, fsync stays.
+	_, _ = sqlite.Fdatasync(true)
 	sqlite.MustRegisterScalarFunction("now_ms", 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
 		return time.Now().UnixMilli(), nil
 	})
@@ -79,7 +81,7 @@ func openSQLite(ctx context.Context, dir string) (_ *sqliteDB, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.readPool, err = sql.Open("sqlite", sqliteDSN(path, "query_only(ON)", "cache_size(-512)")); err != nil {
+	if db.readPool, err = sql.Open("sqlite", sqliteDSN(path, "query_only(ON)", "cache_size(-128)")); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	db.readPool.SetMaxOpenConns(sqliteReaders)

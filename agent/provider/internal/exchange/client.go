@@ -18,13 +18,13 @@ import (
 
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/internal/sse"
+	"github.com/parley/parley/internal/footprint"
 )
 
 const (
 	defaultIdleTimeout = time.Minute
 	maxEventBytes      = 4 << 20
 	maxErrorBytes      = 64 << 10
-	maxIdleConnections = 2048
 	// drainTime is how long the end of a finished response is awaited, so that its connection can be reused.
 	drainTime = 100 * time.Millisecond
 	// errorBodyTime is how long the explanation of an HTTP error is awaited.
@@ -54,9 +54,8 @@ type Endpoint struct {
 
 // Client makes streamed requests to one endpoint. It is safe for concurrent use.
 type Client struct {
-	endpoint Endpoint
-	// A bare transport follows no redirect, so the key reaches only the configured host.
-	transport *http.Transport
+	endpoint  Endpoint
+	transport http.RoundTripper
 }
 
 // NewClient returns a client with a connection pool of its own.
@@ -65,22 +64,7 @@ func NewClient(endpoint Endpoint) *Client {
 	endpoint.Header.Set("Content-Type", "application/json")
 	endpoint.Header.Set("Accept", "text/event-stream")
 	endpoint.Header.Set("User-Agent", "parley")
-	// HTTP/2 would pass every chunk between goroutines, and let one dead connection stall many answers.
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
-	return &Client{endpoint: endpoint, transport: &http.Transport{
-		Protocols:              &protocols,
-		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSClientConfig:        &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)},
-		TLSHandshakeTimeout:    15 * time.Second,
-		MaxIdleConnsPerHost:    maxIdleConnections,
-		IdleConnTimeout:        90 * time.Second,
-		MaxResponseHeaderBytes: maxErrorBytes,
-		DisableCompression:     true,
-		ReadBufferSize:         1024,
-		WriteBufferSize:        1024,
-	}}
+	return &Client{endpoint: endpoint, transport: newTransport(endpoint.URL)}
 }
 
 // Stream posts body as JSON and feeds the events to the Answer that begin returns.
@@ -105,26 +89,13 @@ func (c *Client) Stream(ctx context.Context, body any, emit func(provider.Delta)
 }
 
 func (c *Client) exchange(ctx context.Context, body any, sink *Sink, answer Answer) error {
-	req, err := c.newRequest(ctx, body)
-	if err != nil {
-		return &provider.Error{Kind: provider.APIError, Detail: "cannot build the request: " + err.Error()}
-	}
-	resp, err := c.transport.RoundTrip(req)
+	stream, err := footprint.Aside(func() (io.ReadCloser, error) { return c.open(ctx, body, sink) })
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
-	sink.Progress()
+	defer stream.Close()
 
-	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	if resp.StatusCode != http.StatusOK || mediaType == "application/json" || mediaType == "text/html" {
-		sink.watchdog.shorten(errorBodyTime)
-		// The status says enough where the body breaks off.
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes))
-		return responseError(resp, text)
-	}
-
-	err = readEvents(resp.Body, answer)
+	err = readEvents(stream, answer)
 	var stated *provider.Error
 	switch {
 	case sink.emitErr != nil, errors.As(err, &stated):
@@ -134,8 +105,33 @@ func (c *Client) exchange(ctx context.Context, body any, sink *Sink, answer Answ
 	}
 	// Once the answer is whole, a broken connection costs at most the usage.
 	sink.watchdog.shorten(drainTime)
-	_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
+	_, _ = io.CopyN(io.Discard, stream, maxErrorBytes)
 	return nil
+}
+
+// open sends the request, and returns the body of a response that is a stream.
+func (c *Client) open(ctx context.Context, body any, sink *Sink) (io.ReadCloser, error) {
+	req, err := c.newRequest(ctx, body)
+	if err != nil {
+		return nil, &provider.Error{Kind: provider.APIError, Detail: "cannot build the request: " + err.Error()}
+	}
+	resp, err := c.transport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	sink.Progress()
+
+	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	if resp.StatusCode == http.StatusOK && mediaType != "application/json" && mediaType != "text/html" {
+		// The body keeps its response alive.
+		resp.Header = nil
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	sink.watchdog.shorten(errorBodyTime)
+	// The status says enough where the body breaks off.
+	text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes))
+	return nil, responseError(resp, text)
 }
 
 var errCut = errors.New("the stream ended before the answer did")
@@ -172,7 +168,7 @@ func (c *Client) newRequest(ctx context.Context, body any) (*http.Request, error
 		return nil, errors.New("base_url is not an http or https URL")
 	}
 	req.Header = c.endpoint.Header.Clone()
-	// This is not sent. It lets the transport try again when the server had just closed an idle connection, as llama.cpp does.
+	// This is not sent. It lets http.Transport try again when the server had just closed an idle connection, as llama.cpp does.
 	req.Header["Idempotency-Key"] = nil
 	if user := req.URL.User; user != nil && req.Header.Get("Authorization") == "" {
 		password, _ := user.Password()

@@ -7,8 +7,8 @@ import (
 	"io"
 )
 
-// initialBuffer holds several ordinary chunks, and is small because every open stream has one.
-const initialBuffer = 1024
+// initialBuffer holds an ordinary chunk, and is small because every open stream has one.
+const initialBuffer = 512
 
 // ErrTooLarge means that a line or an event passed the reader's limit.
 var ErrTooLarge = errors.New("sse: event too large")
