@@ -111,7 +111,7 @@ func TestATokenAllocatesNothing(t *testing.T) {
 			return err
 		})}
 		return testing.AllocsPerRun(5, func() {
-			if _, err := run.stream(t.Context(), b, provider.Request{}, func(provider.Delta) error { return nil }, false); err != nil {
+			if _, err := run.stream(t.Context(), b, &provider.Request{}, func(provider.Delta) error { return nil }, false); err != nil {
 				t.Fatal(err)
 			}
 		})

@@ -97,7 +97,7 @@ func (j *journal) prepare() (*agent.Task, error) {
 		return nil, err
 	}
 	// A stop that committed before this run was registered had nothing to cancel.
-	switch current, err := j.Store.Turn(j.ctx, j.turn.ConversationID, j.turn.Seq); {
+	switch current, err := j.Store.Grip(j.ctx, j.turn.ConversationID, j.turn.Seq); {
 	case store.IsNotFound(err):
 		return nil, store.ErrFenced
 	case err != nil:

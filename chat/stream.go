@@ -204,7 +204,7 @@ func (w *Watch) askStore() {
 			return func() { w.log = log }
 		}
 		if store.IsNotFound(err) {
-			if _, err = st.Turn(w.ctx, w.id, seq); err == nil {
+			if _, err = st.Grip(w.ctx, w.id, seq); err == nil {
 				return func() {}
 			}
 		}

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -44,8 +45,10 @@ func (u *userSocket) Open(socket *socketio.Socket) {
 		}
 	})
 	u.server.users.add(u)
-	u.Send(wire.CommandsManifest{Manifest: chat.Manifest()})
+	_ = u.EmitRaw(wire.CommandsManifest{}.EventName(), manifestJSON())
 }
+
+var manifestJSON = sync.OnceValue(func() []byte { return appendEvent(nil, wire.CommandsManifest{Manifest: chat.Manifest()}) })
 
 func (u *userSocket) Close() {
 	u.server.users.remove(u)

@@ -127,7 +127,7 @@ func (s *Store) Reply(ctx context.Context, id wire.ConversationID, seq int64) (M
 // The messages have their turn, status, content, attachments and asides, and no more.
 func (s *Store) History(ctx context.Context, t Turn, from int64, fits func(Message) bool) ([]Message, error) {
 	const page = 256
-	var history []Message
+	history := make([]Message, 0, min(max(replyPosition(t.Seq)-promptPosition(from), 0), page))
 	for before, more := replyPosition(t.Seq), true; more; {
 		start := len(history)
 		err := each(s.read(ctx), (*Message).promptColumns, func(m Message) bool {

@@ -23,6 +23,12 @@ const SQLiteFile = "parley.db"
 
 const sqliteReaders = 4
 
+// A reader's page cache is small: each commit empties it, and the system caches the file too.
+var (
+	writerPragmas = []string{"journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "temp_store(MEMORY)", calmCache}
+	readerPragmas = []string{"query_only(ON)", "cache_size(-128)"}
+)
+
 func init() {
 	// As durable as fsync, and it flushes no timestamps. Where there is none, fsync stays.
 	_, _ = sqlite.Fdatasync(true)
@@ -62,7 +68,7 @@ func openSQLite(ctx context.Context, dir string) (_ *sqliteDB, err error) {
 		return nil, err
 	}
 	db := &sqliteDB{inUse: flock.New(filepath.Join(dir, "open.lock"))}
-	if db.writerPool, err = sql.Open("sqlite", sqliteDSN(path, "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "temp_store(MEMORY)")); err != nil {
+	if db.writerPool, err = sql.Open("sqlite", sqliteDSN(path, writerPragmas...)); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -81,7 +87,7 @@ func openSQLite(ctx context.Context, dir string) (_ *sqliteDB, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.readPool, err = sql.Open("sqlite", sqliteDSN(path, "query_only(ON)", "cache_size(-128)")); err != nil {
+	if db.readPool, err = sql.Open("sqlite", sqliteDSN(path, readerPragmas...)); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	db.readPool.SetMaxOpenConns(sqliteReaders)

@@ -260,6 +260,19 @@ func (s *Store) Turn(ctx context.Context, id wire.ConversationID, seq int64) (Tu
 	return one(s.read(ctx), (*Turn).columns, `SELECT `+turnColumns+` FROM turns WHERE conversation_id = $1 AND seq = $2`, id, seq)
 }
 
+// Grip is what decides whether a claimed turn may go on.
+type Grip struct {
+	Fence         int64
+	Crashes       int
+	StopRequested bool
+}
+
+// Grip reads as little of a turn as each run must check.
+func (s *Store) Grip(ctx context.Context, id wire.ConversationID, seq int64) (Grip, error) {
+	return one(s.read(ctx), func(g *Grip) []any { return []any{&g.Fence, &g.Crashes, &g.StopRequested} },
+		`SELECT fence, crashes, stop_requested FROM turns WHERE conversation_id = $1 AND seq = $2`, id, seq)
+}
+
 // Progress is how far a conversation has come.
 type Progress struct {
 	ConversationID wire.ConversationID

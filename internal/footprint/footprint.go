@@ -21,11 +21,12 @@ func Keep(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	pace := &pacer{credit: mostCredit, at: time.Now()}
+	var pace pacer
 	pace.follow()
 	var earlier, trimmed uint64
 	for tick := time.Tick(time.Second); ctx.Err() == nil; <-tick {
-		allocated := read("/gc/heap/allocs:bytes").Uint64()
+		allocated := read("/gc/heap/allocs:bytes")
+		pace.set()
 		if allocated-earlier < quietBytes && allocated-trimmed > trimBytes {
 			debug.FreeOSMemory()
 			trimmed = allocated
@@ -34,8 +35,8 @@ func Keep(ctx context.Context) {
 	}
 }
 
-func read(metric string) metrics.Value {
+func read(metric string) uint64 {
 	sample := []metrics.Sample{{Name: metric}}
 	metrics.Read(sample)
-	return sample[0].Value
+	return sample[0].Value.Uint64()
 }

@@ -8,43 +8,53 @@ import (
 )
 
 // Headroom is the garbage that may gather between collections. Go's default, as much again as is live, would double
-// what open streams cost, although they make little garbage. So it is tight for as long as collecting is cheap.
+// what open streams cost, although they make little garbage. A collection costs in proportion to what is live, so
+// a headroom that is proportional to the rate of allocation too holds the collector to a steady share of a core.
 const (
-	tightHeadroom = 2 << 20
-	// smallHeap may always be filled. The loose headroom is Go's default, but no less than that.
+	// defaultAt is the rate, in bytes per second, from which the headroom is Go's default.
+	defaultAt = 80 << 20
+	// It is so at busyRate too, once that has lasted for longer than a burst.
+	busyRate  = 8 << 20
+	burstTime = 3 * time.Second
+
+	leastHeadroom = 2 << 20
+	// smallHeap may always be filled, as far as mostPercent allows.
 	smallHeap   = 16 << 20
 	mostPercent = 200
 
-	// Collecting is cheap while it stays within a share of one core. Credit that is saved up pays for a burst.
-	collectorShare = 0.05
-	mostCredit     = time.Second
+	shortestSample = 100 * time.Millisecond
 )
 
-// pacer keeps the account of the collector's processor time.
-type pacer struct {
-	mu            sync.Mutex
-	credit, spent time.Duration
-	at            time.Time
+// gcPercent is the GOGC for so many live bytes and so many allocated per second, by a process that has been busy for so long.
+func gcPercent(live, rate float64, busy time.Duration) int {
+	share := min(rate/defaultAt, 1)
+	if busy > burstTime {
+		share = 1
+	}
+	headroom := max(live*share, leastHeadroom, live/16, smallHeap-live)
+	return int(min(100*headroom/(live+1), mostPercent))
 }
 
-// percent books what the collector has spent by now, and returns the GOGC for a heap of live bytes.
-func (p *pacer) percent(now time.Time, spent time.Duration, live int64) int {
-	earned := time.Duration(float64(now.Sub(p.at)) * collectorShare)
-	p.credit = max(min(p.credit+earned, mostCredit)-(spent-p.spent), -mostCredit)
-	p.at, p.spent = now, spent
-	headroom := max(tightHeadroom, live/16, smallHeap-live)
-	if p.credit < 0 {
-		headroom = max(smallHeap, live)
-	}
-	return int(min(100*headroom/(live+1), mostPercent))
+// pacer measures the rate of allocation between the calls of set.
+type pacer struct {
+	mu         sync.Mutex
+	at, calmAt time.Time
+	allocated  uint64
+	rate       float64
 }
 
 func (p *pacer) set() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	spent := time.Duration(read("/cpu/classes/gc/total:cpu-seconds").Float64() * float64(time.Second))
-	live := read("/gc/heap/live:bytes").Uint64() + read("/gc/scan/stack:bytes").Uint64()
-	debug.SetGCPercent(p.percent(time.Now(), spent, int64(live)))
+	now, allocated := time.Now(), read("/gc/heap/allocs:bytes")
+	if elapsed := now.Sub(p.at); elapsed >= shortestSample {
+		p.rate = float64(allocated-p.allocated) / elapsed.Seconds()
+		if p.at, p.allocated = now, allocated; p.rate < busyRate {
+			p.calmAt = now
+		}
+	}
+	live := read("/gc/heap/live:bytes") + read("/gc/scan/stack:bytes")
+	debug.SetGCPercent(gcPercent(float64(live), p.rate, now.Sub(p.calmAt)))
 }
 
 // follow sets the pace now, and again after each collection.

@@ -32,9 +32,13 @@ func (a Author) Seal(content any) (json.RawMessage, error) {
 
 // Open decodes a Replay that author sealed. For any other it returns the zero value.
 func Open[T any](author Author, replay json.RawMessage) T {
+	var none T
+	if len(replay) == 0 {
+		return none
+	}
 	var sealed envelope
-	var content, none T
-	if len(replay) == 0 || json.Unmarshal(replay, &sealed) != nil || sealed.Author != author ||
+	var content T
+	if json.Unmarshal(replay, &sealed) != nil || sealed.Author != author ||
 		json.Unmarshal(sealed.Content, &content) != nil {
 		return none
 	}
