@@ -1,6 +1,7 @@
 package engineio
 
 import (
+	"bufio"
 	"io"
 	"net/http"
 	"time"
@@ -13,7 +14,7 @@ const probe = "probe"
 // serveUpgrade starts to move a polling session to WebSocket. If any step
 // fails, the session carries on polling.
 func (s *Session) serveUpgrade(w http.ResponseWriter, r *http.Request) {
-	ws, err := upgrader.Upgrade(w, r, nil)
+	ws, incoming, err := acceptWebSocket(w, r)
 	if err != nil {
 		return
 	}
@@ -23,7 +24,7 @@ func (s *Session) serveUpgrade(w http.ResponseWriter, r *http.Request) {
 	eligible := s.state == stateOpen && s.ws == nil && s.candidate == nil
 	if eligible {
 		s.candidate = ws
-		s.srv.running.Go(func() { s.upgrade(ws) })
+		s.srv.running.Go(func() { s.upgrade(ws, incoming) })
 	}
 	s.mu.Unlock()
 	if !eligible {
@@ -31,7 +32,7 @@ func (s *Session) serveUpgrade(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Session) upgrade(ws *websocket.Conn) {
+func (s *Session) upgrade(ws *websocket.Conn, incoming *bufio.Reader) {
 	agreed := expect(ws, packetPing+probe) && s.answerProbe(ws) && expect(ws, packetUpgrade)
 
 	s.mu.Lock()
@@ -43,7 +44,7 @@ func (s *Session) upgrade(ws *websocket.Conn) {
 	s.mu.Unlock()
 
 	if attached {
-		s.readLoop(ws)
+		s.startReading(ws, incoming)
 	} else {
 		_ = ws.Close()
 	}

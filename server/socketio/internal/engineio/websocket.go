@@ -1,10 +1,10 @@
 package engineio
 
 import (
+	"bufio"
 	"io"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -14,21 +14,11 @@ import (
 // progress and the backlog shrinks while a long queue drains.
 const chunksPerWrite = 16
 
-// The upgrader's own buffers let those of the HTTP server go. The read buffer
-// is small because every idle connection holds one, and long reads bypass it.
-var upgrader = websocket.Upgrader{
-	HandshakeTimeout: 10 * time.Second,
-	ReadBufferSize:   256,
-	WriteBufferSize:  128,
-	WriteBufferPool:  new(sync.Pool),
-	CheckOrigin:      func(*http.Request) bool { return true }, // the caller's job, for every transport
-}
-
 var closeFrame = websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 
 // serveWebSocket completes a handshake that began on WebSocket.
 func (s *Session) serveWebSocket(w http.ResponseWriter, r *http.Request) {
-	ws, err := upgrader.Upgrade(w, r, nil)
+	ws, incoming, err := acceptWebSocket(w, r)
 	if err != nil {
 		s.abort("WebSocket handshake failed")
 		return
@@ -36,7 +26,7 @@ func (s *Session) serveWebSocket(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	attached := s.attachLocked(ws)
 	if attached {
-		s.srv.running.Go(func() { s.readLoop(ws) })
+		s.startReading(ws, incoming)
 	}
 	s.mu.Unlock()
 	if !attached {
@@ -55,26 +45,38 @@ func (s *Session) attachLocked(ws *websocket.Conn) bool {
 	return true
 }
 
-// readLoop goes on reading while the session closes, because closing a socket
+// startReading goes on reading while the session closes, because closing a socket
 // with unread data resets it, and the client would lose the last messages.
-func (s *Session) readLoop(ws *websocket.Conn) {
+//
+// One goroutine only waits for data, and so keeps the smallest stack there is. Others, which come and go, handle it.
+func (s *Session) startReading(ws *websocket.Conn, incoming *bufio.Reader) {
 	s.handleControlFrames(ws)
-	s.readNext(ws)
+	stillOpen := make(chan bool)
+	handle := func() { stillOpen <- s.readWaiting(ws, incoming) }
+	s.srv.running.Go(func() {
+		for open := true; open; open = <-stillOpen {
+			_, _ = incoming.Peek(1) // the read meets any error again
+			go handle()
+		}
+	})
 }
 
-// readNext leaves the wait for the following message to a new goroutine, so that an idle
-// connection does not keep the large stack that handling this one grew.
-func (s *Session) readNext(ws *websocket.Conn) {
-	opcode, r, err := ws.NextReader()
-	if err == nil && s.ctx.Err() == nil {
-		err = s.readMessage(r, opcode == websocket.BinaryMessage)
+// readWaiting handles the messages that have begun to arrive, and reports whether the connection is still open.
+func (s *Session) readWaiting(ws *websocket.Conn, incoming *bufio.Reader) bool {
+	for {
+		opcode, r, err := ws.NextReader()
+		if err == nil && s.ctx.Err() == nil {
+			err = s.readMessage(r, opcode == websocket.BinaryMessage)
+		}
+		if err != nil {
+			s.abort("transport closed")
+			_ = ws.Close()
+			return false
+		}
+		if incoming.Buffered() == 0 {
+			return true
+		}
 	}
-	if err == nil {
-		s.srv.running.Go(func() { s.readNext(ws) })
-		return
-	}
-	s.abort("transport closed")
-	_ = ws.Close()
 }
 
 func (s *Session) readMessage(r io.Reader, binary bool) error {
