@@ -12,7 +12,7 @@ import (
 // a headroom that is proportional to the rate of allocation too holds the collector to a steady share of a core.
 const (
 	// defaultAt is the rate, in bytes per second, from which the headroom is Go's default.
-	defaultAt = 80 << 20
+	defaultAt = 128 << 20
 	// It is so at busyRate too, once that has lasted for longer than a burst.
 	busyRate  = 8 << 20
 	burstTime = 3 * time.Second
