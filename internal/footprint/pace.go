@@ -32,7 +32,7 @@ func gcPercent(live, rate float64, busy time.Duration) int {
 		share = 1
 	}
 	headroom := max(live*share, leastHeadroom, live/16, smallHeap-live)
-	return int(min(100*headroom/(live+1), mostPercent))
+	return int(min(100*headroom/max(live, 1), mostPercent))
 }
 
 // pacer measures the rate of allocation between the calls of set.

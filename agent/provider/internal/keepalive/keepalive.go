@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/parley/parley/internal/rawsocket"
 )
 
 const (
@@ -30,7 +32,8 @@ const (
 // Pool is an http.RoundTripper for requests that may be sent twice, and whose body GetBody can give again.
 type Pool struct {
 	address string
-	dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	// secure is nil for plain HTTP.
+	secure *tls.Config
 
 	mu   sync.Mutex
 	idle []*conn
@@ -38,14 +41,34 @@ type Pool struct {
 
 // New returns a pool for the server of an http or https URL.
 func New(server *url.URL, secure *tls.Config) *Pool {
-	dialer := &net.Dialer{Timeout: connectTime}
-	p, port := &Pool{dial: dialer.DialContext}, "80"
+	p, port := &Pool{}, "80"
 	if server.Scheme == "https" {
-		p.dial, port = (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext, "443"
+		p.secure, port = secure.Clone(), "443"
 	}
 	// A name that has no ASCII form is left empty, and fails to connect.
 	p.address, _ = httpguts.PunycodeHostPort(net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), port)))
+	if p.secure != nil {
+		p.secure.ServerName, _, _ = net.SplitHostPort(p.address)
+	}
 	return p
+}
+
+func (p *Pool) dial(ctx context.Context) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTime)
+	defer cancel()
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", p.address)
+	if err != nil {
+		return nil, err
+	}
+	if socket = rawsocket.Reading(socket); p.secure == nil {
+		return socket, nil
+	}
+	secured := tls.Client(socket, p.secure)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = socket.Close()
+		return nil, err
+	}
+	return secured, nil
 }
 
 // RoundTrip returns once the headers have come. The request's context ends the reading of the body too.
@@ -65,7 +88,7 @@ func (p *Pool) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		req = &again
 	}
-	socket, err := p.dial(req.Context(), "tcp", p.address)
+	socket, err := p.dial(req.Context())
 	if err != nil {
 		return nil, err
 	}

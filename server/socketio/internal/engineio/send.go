@@ -78,7 +78,7 @@ func (s *Session) writeAtOnceLocked() bool {
 	if s.lastFlush = time.Since(s.srv.started); s.lastFlush-previous < burstGap {
 		return false
 	}
-	if c.start += s.direct.write(c.data[c.start:c.end]); c.start < c.end {
+	if c.start += s.direct.Offer(c.data[c.start:c.end]); c.start < c.end {
 		return false
 	}
 	s.sentLocked(s.queue.pop())

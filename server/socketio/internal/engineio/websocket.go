@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/parley/parley/internal/rawsocket"
 )
 
 // chunksPerWrite bounds one system call, so that the write deadline measures
@@ -40,7 +42,7 @@ func (s *Session) attachLocked(ws *websocket.Conn) bool {
 		return false
 	}
 	_ = ws.SetReadDeadline(time.Time{}) // the heartbeat takes over
-	s.ws, s.writeLoop, s.direct = ws, s.writeQueue, newDirectWriter(ws.NetConn())
+	s.ws, s.writeLoop, s.direct = ws, s.writeQueue, rawsocket.NewWriter(ws.NetConn())
 	s.flushLocked()
 	return true
 }
