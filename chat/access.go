@@ -49,10 +49,18 @@ func (s *Service) Agents(who auth.Principal) ([]config.Agent, error) {
 	return slices.DeleteFunc(slices.Clone(s.cfg.Agents()), func(agent config.Agent) bool { return !s.offers(who, agent) }), nil
 }
 
-// offers leaves the token's scopes aside, so that one that only reads is shown its user's agents.
 func (s *Service) offers(who auth.Principal, agent config.Agent) bool {
+	return s.Withheld(who, agent.ID) == nil
+}
+
+// Withheld is the refusal, if any, for which Agents leaves a configured agent out.
+// It leaves the token's scopes aside, so that one that only reads is shown its user's agents.
+func (s *Service) Withheld(who auth.Principal, agentID string) error {
+	if _, configured := s.cfg.Agent(agentID); !configured {
+		return nil
+	}
 	who.Scopes = nil
-	return s.allow(speaker{user: &who}, config.ActionChat, auth.Resource{Agent: agent.ID}) == nil
+	return s.allow(speaker{user: &who}, config.ActionChat, auth.Resource{Agent: agentID})
 }
 
 // defaultAgent is the first that the user may talk to, or else the first of all.

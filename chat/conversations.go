@@ -100,9 +100,11 @@ func (s *Service) Delete(ctx context.Context, who auth.Principal, name string) e
 	if err != nil {
 		return err
 	}
-	if err := s.store.DeleteConversation(ctx, c.ID); err != nil {
+	told, err := s.store.DeleteConversation(ctx, c.ID, deletedEgress)
+	if err != nil {
 		return err
 	}
+	wakeOutboxes(s.bus, told)
 	s.turns.cancel(c.ID, math.MaxInt64, store.ErrFenced)
 	s.bus.Announce(c.ID, math.MaxInt64)
 	// Another node may be running its turn.

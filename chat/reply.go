@@ -54,6 +54,13 @@ func outcomeEgress(turn store.Turn, reply store.Message) wire.Egress {
 	return e
 }
 
+// deletedEgress is the outcome of a turn that goes with its conversation.
+func deletedEgress(turn store.Turn) wire.Egress {
+	return outcomeEgress(turn, store.Message{ID: store.NewID[wire.MessageID](), Status: wire.StatusFailed, MessageDetail: store.MessageDetail{
+		Attempt: max(turn.Attempt, 1), Failure: wire.Errorf(wire.CodeNotFound, "the conversation was deleted"),
+	}})
+}
+
 // notice is a message from the gateway itself, in answer to the one at origin.
 func notice(origin store.Origin, correlationID, markdown string) wire.Egress {
 	route := origin.Route

@@ -106,6 +106,8 @@ func (j *journal) prepare() (*agent.Task, error) {
 		return nil, store.ErrFenced
 	case current.StopRequested:
 		return nil, errStopped
+	case current.UserDisabled && len(steps) == 0:
+		return nil, wire.Errorf(wire.CodeForbidden, "the sender's account was disabled before this message had its turn")
 	case current.Crashes >= maxCrashes:
 		return nil, wire.Errorf(wire.CodeInterrupted, "the gateway went down %d times while answering this message, and has given it up", maxCrashes)
 	}

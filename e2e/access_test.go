@@ -43,7 +43,7 @@ func TestOneRuleHoldsOnEverySurface(t *testing.T) {
 
 	contains(t, string(channel.Admin.Get(channel.Path+"/refusals").Body), `rogue:op may not chat`, `\"all-but\"`, "add an allow rule")
 	refusals := auditLog(channel.Admin, "action=access&actor="+ada)
-	for _, target := range []string{"POST /api/chat", "event message", "discord:2001"} {
+	for _, target := range []string{"POST /api/chat", "POST /v1/chat/completions", "event message", "discord:2001"} {
 		if !slices.ContainsFunc(refusals, func(e auditEntry) bool { return e.Target == target && strings.Contains(e.Detail, `"not-ada" denies`) }) {
 			t.Errorf("no refusal of %s names the rule in %+v", target, refusals)
 		}

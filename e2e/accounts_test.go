@@ -121,3 +121,15 @@ func TestAccountsOverREST(t *testing.T) {
 	admin.Do(http.MethodPatch, path, object{"disabled": false, "role": "admin"}).OK()
 	asSignedIn(w.Gateway, trySignIn(w.Gateway, bob, "another password")).Get("/api/admin/users").OK()
 }
+
+func TestADisabledUsersQueuedMessagesReachNoModel(t *testing.T) {
+	w := newWorld(t)
+	socket := w.Connect(w.token)
+	socket.Send("c", "hold on")
+	socket.Send("c", "queued")
+	w.model.Await(1)
+	w.Run("user", "disable", ada).Succeed()
+	w.release()
+	w.AwaitOutput("disabled before this message had its turn")
+	equal(t, "model calls", len(w.model.Requests()), 1)
+}

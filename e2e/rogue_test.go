@@ -162,3 +162,16 @@ func TestAMisbehavingPluginGetsNoMoreThanItsSendersHave(t *testing.T) {
 		}
 	}
 }
+
+func TestDeletingAConversationTellsThoseWhoWait(t *testing.T) {
+	w := newWorld(t, strings.Replace(rogueChannel, "external", `service_user = "`+ada+`"`+"\nexternal", 1))
+	r := connectRogue(t, w.Gateway)
+	r.say("hold on")
+	r.say("queued")
+	w.model.Await(1)
+	listed := harness.Decode[[]struct{ ID string }](w.api.Get("/api/conversations"))
+	equal(t, "the status", w.api.Do("DELETE", "/api/conversations/"+listed[0].ID, nil).Status, 204)
+	running, queued := r.hears("the conversation was deleted"), r.hears("the conversation was deleted")
+	equal(t, "one notice for each message", running.Message.ReplyToID != queued.Message.ReplyToID, true)
+	equal(t, "model calls", len(w.model.Requests()), 1)
+}

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -103,8 +104,28 @@ func (s *Store) RenameConversation(ctx context.Context, id wire.ConversationID, 
 }
 
 // DeleteConversation removes it with its turns, messages and files. Receipts stay, so a replay still starts nothing.
-func (s *Store) DeleteConversation(ctx context.Context, id wire.ConversationID) error {
-	return s.write(ctx, func(q querier) error { return deleteConversation(q, id) })
+// Each unfinished turn that began on a channel has its outcome delivered there; those deliveries are returned.
+func (s *Store) DeleteConversation(ctx context.Context, id wire.ConversationID, outcome func(Turn) wire.Egress) ([]wire.Egress, error) {
+	return writing(ctx, s, func(q querier) (deliveries []wire.Egress, err error) {
+		if err := lockConversation(q, id); err != nil && !errors.Is(err, ErrFenced) {
+			return nil, err
+		}
+		unfinished, err := all(q, (*Turn).columns, `SELECT `+turnColumns+` FROM turns WHERE conversation_id = $1 AND ended_at IS NULL ORDER BY seq`, id)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range unfinished {
+			if t.Origin == nil {
+				continue
+			}
+			delivery := []wire.Egress{outcome(t)}
+			if err := enqueueGuarded(q, delivery, t.Origin.Guard); err != nil {
+				return nil, err
+			}
+			deliveries = append(deliveries, delivery...)
+		}
+		return deliveries, deleteConversation(q, id)
+	})
 }
 
 func deleteConversation(q querier, id wire.ConversationID) error {

@@ -32,7 +32,8 @@ func aCopyIsWholeOrNothing(f fixture, url string) {
 	if err := f.CopyTo(ctx, url, func(CopyProgress) {}); err == nil || !strings.Contains(err.Error(), "table messages") {
 		f.t.Fatalf("got %v, want a failure that names the table", err)
 	}
-	f.must(f.DeleteConversation(ctx, id))
+	_, err = f.DeleteConversation(ctx, id, nil)
+	f.must(err)
 	f.must(f.CopyTo(ctx, url, func(CopyProgress) {}))
 
 	target := fixture{t: f.t, reopen: func() (*Store, error) { return Open(ctx, "", url) }}

@@ -265,12 +265,15 @@ type Grip struct {
 	Fence         int64
 	Crashes       int
 	StopRequested bool
+	// UserDisabled is about the user who sent it, if there is one.
+	UserDisabled bool
 }
 
 // Grip reads as little of a turn as each run must check.
 func (s *Store) Grip(ctx context.Context, id wire.ConversationID, seq int64) (Grip, error) {
-	return one(s.read(ctx), func(g *Grip) []any { return []any{&g.Fence, &g.Crashes, &g.StopRequested} },
-		`SELECT fence, crashes, stop_requested FROM turns WHERE conversation_id = $1 AND seq = $2`, id, seq)
+	return one(s.read(ctx), func(g *Grip) []any { return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.UserDisabled} }, `
+		SELECT fence, crashes, stop_requested, EXISTS (SELECT 1 FROM users WHERE users.id = turns.user_id AND disabled)
+		FROM turns WHERE conversation_id = $1 AND seq = $2`, id, seq)
 }
 
 // Progress is how far a conversation has come.
