@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,12 @@ var (
 	runs   = flag.Int("runs", 3, "runs of each measure, at full size")
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	if len(os.Args) == 4 && os.Args[1] == floorArgument {
+		serveFloor(os.Args[2], os.Args[3])
+	}
+	harness.Main(m)
+}
 
 // size picks between the full size and CI's.
 func size[T any](full, tiny T) T {
@@ -75,12 +81,12 @@ func compare(t *testing.T, sides ...side) {
 	}
 }
 
-// besideNode takes one measure of both servers.
-func besideNode(t *testing.T, measure func(*testing.T, *target) figures) {
-	compare(t,
-		side{"Parley", func(t *testing.T) figures { return measure(t, startParley(t)) }},
-		side{"Node", func(t *testing.T) figures { return measure(t, startNode(t)) }})
+// on is the side that takes a measure of the server that start starts.
+func on(name string, start func(*testing.T) *target, measure func(*testing.T, *target) figures) side {
+	return side{name, func(t *testing.T) figures { return measure(t, start(t)) }}
 }
+
+func plainParley(t *testing.T) *target { return startParley(t) }
 
 func quantile(values []float64, q float64) float64 {
 	slices.Sort(values)

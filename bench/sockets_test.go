@@ -26,7 +26,7 @@ func stream(t *testing.T, senders, watchers []*client, tokens int) []float64 {
 }
 
 func TestStreaming(t *testing.T) {
-	besideNode(t, func(t *testing.T, s *target) figures {
+	measure := func(t *testing.T, s *target) figures {
 		clients := s.connect(t, size(1000, 5))
 		before := s.cpu(t)
 		delays := stream(t, clients, clients, size(400, 3))
@@ -35,12 +35,14 @@ func TestStreaming(t *testing.T) {
 			"delay p50, ms":             quantile(delays, 0.5),
 			"delay p99, ms":             quantile(delays, 0.99),
 			"peak resident memory, MiB": memory(t, s.PID(), "status", "VmHWM"),
+			"of that from files, MiB":   memory(t, s.PID(), "status", "RssFile"),
 		}
-	})
+	}
+	compare(t, on("Parley", plainParley, measure), on("floor", startFloor, measure), on("Node", startNode, measure))
 }
 
 func TestConnections(t *testing.T) {
-	besideNode(t, func(t *testing.T, s *target) figures {
+	measure := func(t *testing.T, s *target) figures {
 		count := size(10_000, 20)
 		settle()
 		resident, cpu, began := s.resident(t), s.cpu(t), time.Now()
@@ -55,5 +57,6 @@ func TestConnections(t *testing.T) {
 		settle()
 		result["memory per idle connection, KiB"] = (s.resident(t) - resident) * 1024 / float64(count)
 		return result
-	})
+	}
+	compare(t, on("Parley", plainParley, measure), on("Node", startNode, measure))
 }

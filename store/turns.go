@@ -255,11 +255,6 @@ func (s *Store) HandOver(ctx context.Context, t Turn) error {
 	})
 }
 
-// Turn finds a turn by its number.
-func (s *Store) Turn(ctx context.Context, id wire.ConversationID, seq int64) (Turn, error) {
-	return one(s.read(ctx), (*Turn).columns, `SELECT `+turnColumns+` FROM turns WHERE conversation_id = $1 AND seq = $2`, id, seq)
-}
-
 // Grip is what decides whether a claimed turn may go on.
 type Grip struct {
 	Fence         int64
