@@ -86,7 +86,7 @@ func (e *executor) start(turn *store.Turn) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		if e.running[id] == r {
-			delete(e.running, turn.ConversationID)
+			delete(e.running, id)
 		}
 	})
 }

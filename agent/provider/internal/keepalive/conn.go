@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"time"
 )
 
 // MaxHeaderBytes bounds a response's headers, with those of any interim responses.
@@ -26,21 +25,23 @@ type conn struct {
 	socket    net.Conn
 	allowance io.LimitedReader
 	reader    *bufio.Reader
-	expiry    *time.Timer
+	// quiet gives the verdict of watch to take.
+	quiet chan bool
 }
 
 // roundTrip closes the connection if it fails.
 func (c *conn) roundTrip(req *http.Request) (*http.Response, error) {
 	detach := context.AfterFunc(req.Context(), func() { _ = c.socket.Close() })
-	// A server may refuse a request and hang up before it is whole. Its answer says more than the broken write.
-	writeErr := c.write(req)
+	// A server may refuse a request before it is whole. A broken write shows as a broken read.
+	written := make(chan error, 1)
+	go func() { written <- c.write(req) }()
 	resp, err := c.readHeaders()
 	if err != nil {
 		detach()
 		_ = c.socket.Close()
-		return nil, cmp.Or(writeErr, err)
+		return nil, err
 	}
-	resp.Body = &body{conn: c, source: resp.Body, detach: detach, reusable: writeErr == nil && !resp.Close}
+	resp.Body = &body{conn: c, source: resp.Body, detach: detach, written: written, reusable: resp.StatusCode == http.StatusOK && !resp.Close}
 	return resp, nil
 }
 
@@ -50,6 +51,11 @@ func (c *conn) write(req *http.Request) error {
 	w.Reset(c.socket)
 	defer w.Reset(nil)
 	return cmp.Or(req.Write(w), w.Flush())
+}
+
+// wasWritten breaks off a write that is still under way, and reports whether the request went out whole.
+func (c *conn) wasWritten(written <-chan error) bool {
+	return c.socket.SetWriteDeadline(longAgo) == nil && <-written == nil
 }
 
 func (c *conn) readHeaders() (*http.Response, error) {
@@ -74,6 +80,7 @@ type body struct {
 	conn            *conn
 	source          io.Reader
 	detach          func() bool
+	written         <-chan error
 	reusable, ended bool
 }
 
@@ -92,7 +99,7 @@ func (b *body) Close() error {
 		return nil
 	}
 	b.conn = nil
-	if b.detach() && b.reusable && b.ended && c.reader.Buffered() == 0 && c.pool.keep(c) {
+	if b.detach() && b.reusable && b.ended && c.reader.Buffered() == 0 && c.wasWritten(b.written) && c.pool.keep(c) {
 		return nil
 	}
 	return c.socket.Close()

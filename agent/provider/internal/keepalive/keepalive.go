@@ -1,5 +1,8 @@
 // Package keepalive sends HTTP/1.1 requests to one server, over connections that it reuses. net/http writes and parses
 // the messages. Its Transport is not used, since that keeps two goroutines and some 14 KiB for every open stream.
+//
+// A response is tied to its request by order alone. So a connection is reused only after a whole 200 to a whole request,
+// and only if the server has been silent since: one that refuses a request unread may answer its body as another.
 package keepalive
 
 import (
@@ -11,7 +14,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -73,14 +75,11 @@ func (p *Pool) dial(ctx context.Context) (net.Conn, error) {
 
 // RoundTrip returns once the headers have come. The request's context ends the reading of the body too.
 func (p *Pool) RoundTrip(req *http.Request) (*http.Response, error) {
-	// Nothing watches an idle connection, so only now does it show whether the server has given it up.
 	if c := p.take(); c != nil {
 		resp, err := c.roundTrip(req)
-		if err == nil && resp.StatusCode != http.StatusRequestTimeout {
-			return resp, nil
-		}
-		if err == nil {
-			_ = resp.Body.Close()
+		// Only a server that has said nothing may have been closing the connection as idle.
+		if err == nil || c.allowance.N < MaxHeaderBytes {
+			return resp, err
 		}
 		again := *req
 		if again.Body, err = req.GetBody(); err != nil {
@@ -92,48 +91,7 @@ func (p *Pool) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{pool: p, socket: socket, allowance: io.LimitedReader{R: socket}}
+	c := &conn{pool: p, socket: socket, allowance: io.LimitedReader{R: socket}, quiet: make(chan bool, 1)}
 	c.reader = bufio.NewReaderSize(&c.allowance, readBuffer)
 	return c.roundTrip(req)
-}
-
-// take prefers the connection that was used last, so that the spare ones expire.
-func (p *Pool) take() *conn {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	last := len(p.idle) - 1
-	if last < 0 {
-		return nil
-	}
-	c := p.idle[last]
-	p.idle = slices.Delete(p.idle, last, last+1)
-	c.expiry.Stop()
-	return c
-}
-
-// keep reports whether there was room for c.
-func (p *Pool) keep(c *conn) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.idle) >= MaxIdle {
-		return false
-	}
-	p.idle = append(p.idle, c)
-	c.expiry = time.AfterFunc(IdleTime, func() {
-		if p.forget(c) {
-			_ = c.socket.Close()
-		}
-	})
-	return true
-}
-
-// forget reports whether c was still idle.
-func (p *Pool) forget(c *conn) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	i := slices.Index(p.idle, c)
-	if i >= 0 {
-		p.idle = slices.Delete(p.idle, i, i+1)
-	}
-	return i >= 0
 }

@@ -121,19 +121,45 @@ func TestAConnectionThatClosedWhileIdleIsReplaced(t *testing.T) {
 	c.expect(t, "second", "200 second")
 }
 
-func TestAnIdleTimeoutNoticeIsNoAnswer(t *testing.T) {
+func TestAResponseThatNobodyAskedForClosesTheConnection(t *testing.T) {
+	for name, start := range map[string]func(http.Handler) *httptest.Server{"plain": httptest.NewServer, "TLS": httptest.NewTLSServer} {
+		t.Run(name, func(t *testing.T) {
+			sockets := make(chan net.Conn, 2)
+			server := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				socket, _, _ := w.(http.Hijacker).Hijack()
+				t.Cleanup(func() { socket.Close() })
+				sockets <- socket
+				_, _ = io.WriteString(socket, ok(string(body)))
+			}))
+			defer server.Close()
+			c := clientOf(server.URL, server.Client().Transport.(*http.Transport).TLSClientConfig)
+			c.expect(t, "first", "200 first")
+			socket := <-sockets
+			_, _ = io.WriteString(socket, ok("stray"))
+			_, _ = io.Copy(io.Discard, socket) // until the pool hangs up
+			c.expect(t, "second", "200 second")
+		})
+	}
+}
+
+func TestARequestThatWasPartlyAnsweredIsNotRepeated(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1) == 2 {
-			w.WriteHeader(http.StatusRequestTimeout)
+		if requests.Add(1) != 2 {
+			echo(w, r)
 			return
 		}
-		echo(w, r)
+		socket, _, _ := w.(http.Hijacker).Hijack()
+		_, _ = io.WriteString(socket, "HTTP/1.1 200 OK\r\nConte")
+		socket.Close()
 	}))
 	defer server.Close()
 	c := clientOf(server.URL, nil)
 	c.expect(t, "first", "200 first")
-	c.expect(t, "second", "200 second")
+	if got, err := c.post(t.Context(), ""); err == nil || requests.Load() != 2 {
+		t.Fatalf("got %q and %v after %d requests", got, err, requests.Load())
+	}
 }
 
 func TestAConnectionInDoubtIsNotReused(t *testing.T) {
@@ -147,6 +173,11 @@ func TestAConnectionInDoubtIsNotReused(t *testing.T) {
 			c.expect(t, "", "200 two")
 		})
 	}
+	t.Run("a refusal", func(t *testing.T) {
+		c := scripted(t, strings.Replace(ok("loading"), "200", "503", 1), ok("two"))
+		c.expect(t, "", "503 loading")
+		c.expect(t, "", "200 two")
+	})
 	t.Run("not read to its end", func(t *testing.T) {
 		c := scripted(t, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n", ok("two"))
 		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, c.url, strings.NewReader("x"))
@@ -170,12 +201,19 @@ func TestInterimResponsesAreSkippedAndHeadersAreBounded(t *testing.T) {
 	}
 }
 
-func TestARefusalOfAnUnfinishedRequestIsReturned(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "too long", http.StatusRequestEntityTooLarge)
-	}))
-	defer server.Close()
-	clientOf(server.URL, nil).expect(t, strings.Repeat("x", 32<<20), "413 too long\n")
+func TestAnAnswerToAnUnfinishedRequestIsReturned(t *testing.T) {
+	for _, status := range []string{"413", "200"} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			// It neither reads on nor hangs up.
+			socket, _, _ := w.(http.Hijacker).Hijack()
+			t.Cleanup(func() { socket.Close() })
+			_, _ = io.WriteString(socket, strings.Replace(ok("early"), "200", status, 1))
+		}))
+		c := clientOf(server.URL, nil)
+		c.expect(t, strings.Repeat("x", 32<<20), status+" early")
+		c.expect(t, "", status+" early")
+		server.Close()
+	}
 }
 
 func TestTheContextEndsAWaitForTheHeaders(t *testing.T) {
