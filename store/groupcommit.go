@@ -51,6 +51,7 @@ func (g *groupCommitter) transact(_ context.Context, fn func(executor) error) er
 func (g *groupCommitter) loop() {
 	defer close(g.done)
 	cache := writerCache{conn: g.conn}
+	cache.shrink()
 	for {
 		select {
 		case <-g.quit:

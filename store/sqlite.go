@@ -25,7 +25,7 @@ const sqliteReaders = 4
 
 // A reader's page cache is small: each commit empties it, and the system caches the file too.
 var (
-	writerPragmas = []string{"journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "temp_store(MEMORY)", calmCache}
+	writerPragmas = []string{"journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "temp_store(MEMORY)"}
 	readerPragmas = []string{"query_only(ON)", "cache_size(-128)"}
 )
 

@@ -6,10 +6,11 @@ import (
 	"time"
 )
 
-// The writer's page cache, in KiB. The driver's allocator takes twice as much.
 const (
-	calmCache = "cache_size(-512)"
-	busyCache = "cache_size(-16384)"
+	// The cache is in KiB, and the driver's allocator takes twice as much. A longer log, in pages,
+	// lets one checkpoint write a page for many commits.
+	calmPragmas = "PRAGMA cache_size = -512; PRAGMA wal_autocheckpoint = 1000"
+	busyPragmas = "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8000"
 
 	// The writer is busy from a group of busyGroup transactions, until none has come for calmAfter.
 	busyGroup = maxCommitGroup / 2
@@ -28,17 +29,17 @@ func (c *writerCache) suit(groupSize int) {
 		return
 	}
 	if c.calm == nil {
-		c.set(busyCache)
+		c.set(busyPragmas)
 	}
 	c.calm = time.After(calmAfter)
 }
 
 func (c *writerCache) shrink() {
 	c.calm = nil
-	c.set(calmCache)
+	c.set(calmPragmas)
 }
 
-// set is best effort, since the size changes no result.
-func (c *writerCache) set(pragma string) {
-	_, _ = c.conn.ExecContext(context.Background(), "PRAGMA "+pragma)
+// set is best effort, since neither size changes a result.
+func (c *writerCache) set(pragmas string) {
+	_, _ = c.conn.ExecContext(context.Background(), pragmas)
 }

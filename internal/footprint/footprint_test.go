@@ -35,7 +35,7 @@ func TestHeadroomFollowsTheLoad(t *testing.T) {
 		"open streams":                {20 * mib, mib, 0, 10},
 		"a burst":                     {40 * mib, 32 * mib, time.Second, 25},
 		"a flood":                     {40 * mib, 900 * mib, time.Second, 100},
-		"lasting work":                {40 * mib, 32 * mib, time.Minute, 100},
+		"lasting work":                {40 * mib, 32 * mib, time.Minute, mostPercent},
 	} {
 		if got := gcPercent(c.live, c.rate, c.busy); got != c.want {
 			t.Errorf("%s: GOGC is %d, want %d", name, got, c.want)

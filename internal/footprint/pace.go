@@ -13,7 +13,7 @@ import (
 const (
 	// defaultAt is the rate, in bytes per second, from which the headroom is Go's default.
 	defaultAt = 128 << 20
-	// It is so at busyRate too, once that has lasted for longer than a burst.
+	// Once busyRate has lasted for longer than a burst, time counts for more than memory, and the headroom is the most.
 	busyRate  = 8 << 20
 	burstTime = 3 * time.Second
 
@@ -29,7 +29,7 @@ const (
 func gcPercent(live, rate float64, busy time.Duration) int {
 	share := min(rate/defaultAt, 1)
 	if busy > burstTime {
-		share = 1
+		share = mostPercent / 100
 	}
 	headroom := max(live*share, leastHeadroom, live/16, smallHeap-live)
 	return int(min(100*headroom/max(live, 1), mostPercent))
