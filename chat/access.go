@@ -50,15 +50,19 @@ func (s *Service) Agents(who auth.Principal) ([]config.Agent, error) {
 }
 
 func (s *Service) offers(who auth.Principal, agent config.Agent) bool {
-	return s.Withheld(who, agent.ID) == nil
+	return s.mayBeOffered(who, agent.ID) == nil
 }
 
 // Withheld is the refusal, if any, for which Agents leaves a configured agent out.
-// It leaves the token's scopes aside, so that one that only reads is shown its user's agents.
 func (s *Service) Withheld(who auth.Principal, agentID string) error {
 	if _, configured := s.cfg.Agent(agentID); !configured {
 		return nil
 	}
+	return s.mayBeOffered(who, agentID)
+}
+
+// mayBeOffered leaves the token's scopes aside, so that one that only reads is shown its user's agents.
+func (s *Service) mayBeOffered(who auth.Principal, agentID string) error {
 	who.Scopes = nil
 	return s.allow(speaker{user: &who}, config.ActionChat, auth.Resource{Agent: agentID})
 }

@@ -27,12 +27,17 @@ func (s *Server) auditRefusals(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		// A stranger's path is theirs to fill, so they are recorded by the route's pattern.
 		if who, known := c.Get(principalKey).(auth.Principal); known {
-			s.deps.Auth.Audit.Refused(r.Context(), who.Subject(), s.clientIP(r), r.Method+" "+r.URL.Path, err)
+			s.auditRefused(r, who, err)
 		} else if r.Header.Get(echo.HeaderAuthorization) != "" || sessionCookie(r) != "" {
 			s.deps.Auth.Audit.Refused(r.Context(), auth.Subject{}, s.clientIP(r), r.Method+" "+c.Path(), err)
 		}
 		return err
 	}
+}
+
+// auditRefused records err, if it is a refusal, against a known caller's request.
+func (s *Server) auditRefused(r *http.Request, who auth.Principal, err error) {
+	s.deps.Auth.Audit.Refused(r.Context(), who.Subject(), s.clientIP(r), r.Method+" "+r.URL.Path, err)
 }
 
 // guardAdmin keeps all but admins from every route under /api/admin, and records each request there that may change something.

@@ -53,8 +53,7 @@ func (s *Server) agentNamed(c echo.Context, id string) (config.Agent, error) {
 		return agents[i], nil
 	}
 	// The caller is not told that the agent exists, but the operator is told of the attempt.
-	r := c.Request()
-	s.deps.Auth.Audit.Refused(r.Context(), caller(c).Subject(), s.clientIP(r), r.Method+" "+r.URL.Path, s.deps.Chat.Withheld(caller(c), id))
+	s.auditRefused(c.Request(), caller(c), s.deps.Chat.Withheld(caller(c), id))
 	return config.Agent{}, wire.Errorf(wire.CodeNotFound, "there is no agent %.64q: choose a model from /v1/models", id)
 }
 
