@@ -2,52 +2,66 @@ package tool
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/backoff"
 	"github.com/parley/parley/internal/panics"
 	"github.com/parley/parley/internal/redact"
 )
 
-const (
+const pingTimeout = 5 * time.Second
+
+// timing holds the waits that tests shorten.
+type timing struct {
+	// startWait is how long turns wait for a start, counted from its beginning. The start itself goes on until startTimeout.
+	startWait time.Duration
 	// startTimeout allows for a command that installs its server first.
-	startTimeout = time.Minute
-	pingTimeout  = 5 * time.Second
-	listLifetime = time.Minute
-	maxTools     = 1000
-)
+	startTimeout time.Duration
+	// discoverWait is how long server/discover may go unanswered before initialize is tried.
+	discoverWait time.Duration
+	// listLifetime is the age at which a list of tools is fetched again.
+	listLifetime time.Duration
+}
+
+var defaultTiming = timing{startWait: 8 * time.Second, startTimeout: time.Minute, discoverWait: 2 * time.Second, listLifetime: time.Minute}
+
+var errStillStarting = errors.New("the server has not answered yet")
+
+func retryDelay(failures int) time.Duration {
+	return backoff.Delay(failures, 250*time.Millisecond, 30*time.Second)
+}
 
 // mcpServer is the Source for one configured MCP server. It connects again whenever the connection has ended.
 type mcpServer struct {
 	cfg      config.Tool
+	timing   timing
 	redactor *redact.Current
 	logger   *slog.Logger
 	// ctx ends when the server is retired, or its Box is closed.
 	ctx    context.Context
 	retire context.CancelFunc
 	conns  *sync.WaitGroup
+	// inUse reports whether the configuration still has this server.
+	inUse func() bool
 
 	mu      sync.Mutex
 	current *mcpConn
 	// failures counts the starts that failed in a row. The next is not tried before retryAt.
 	failures int
 	retryAt  time.Time
-	tools    []provider.Tool
-	listedAt time.Time
+	list     toolList
 }
 
 // mcpConn is one process of a server, or one session with it. session and err may be read once ready is closed.
 type mcpConn struct {
+	began   time.Time
 	ready   chan struct{}
 	session *mcp.ClientSession
 	err     error
@@ -55,22 +69,38 @@ type mcpConn struct {
 	end     context.CancelFunc
 }
 
-// connect returns the open connection. Turns that need a server at the same time share its start.
-func (s *mcpServer) connect(ctx context.Context) (*mcpConn, error) {
+// connect returns the open connection. Those who need a server at the same time share its start.
+// It gives up with errStillStarting once that start is older than wait.
+func (s *mcpServer) connect(ctx context.Context, wait time.Duration) (*mcpConn, error) {
 	s.mu.Lock()
 	if s.current == nil || (s.current.ctx.Err() != nil && time.Now().After(s.retryAt)) {
-		conn := &mcpConn{ready: make(chan struct{})}
+		conn := &mcpConn{began: time.Now(), ready: make(chan struct{})}
 		conn.ctx, conn.end = context.WithCancel(s.ctx)
 		s.current = conn
 		s.conns.Go(func() { s.runConn(conn) })
 	}
 	conn := s.current
 	s.mu.Unlock()
+	if err := awaitUntil(ctx, conn.ready, conn.began.Add(wait)); err != nil {
+		return nil, err
+	}
+	return conn, conn.err
+}
+
+// awaitUntil returns nil once done is closed, even if that was after the deadline.
+func awaitUntil(ctx context.Context, done <-chan struct{}, deadline time.Time) error {
 	select {
-	case <-conn.ready:
-		return conn, conn.err
+	case <-done:
+		return nil
+	default:
+	}
+	select {
+	case <-done:
+		return nil
+	case <-time.After(time.Until(deadline)):
+		return errStillStarting
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 }
 
@@ -84,15 +114,17 @@ func (s *mcpServer) runConn(conn *mcpConn) {
 	s.mu.Lock()
 	if conn.err == nil {
 		s.failures = 0
-		s.listedAt = time.Time{}
+		s.list.fetchedAt = time.Time{}
 	} else {
-		s.retryAt = time.Now().Add(backoff.Delay(s.failures, 250*time.Millisecond, 30*time.Second))
+		s.retryAt = time.Now().Add(retryDelay(s.failures))
 		s.failures++
 	}
 	s.mu.Unlock()
 	close(conn.ready)
 	if conn.err != nil {
-		s.logger.Warn("could not reach a tool server", "event", "tool.unavailable", "error", conn.err)
+		if s.ctx.Err() == nil {
+			s.logger.Warn("could not reach a tool server", "event", "tool.unavailable", "error", conn.err)
+		}
 		return
 	}
 	stop := context.AfterFunc(conn.ctx, func() { _ = conn.session.Close() })
@@ -104,16 +136,19 @@ func (s *mcpServer) runConn(conn *mcpConn) {
 	}
 }
 
-// withSession runs fn at most once, and reports whether it did.
-func (s *mcpServer) withSession(ctx context.Context, fn func(context.Context, *mcp.ClientSession) error) (reached bool, err error) {
-	conn, err := s.connect(ctx)
+// request is something asked of a server.
+type request func(context.Context, *mcp.ClientSession) error
+
+// withSession runs fn at most once, and reports whether it did. It waits for a start as connect does.
+func (s *mcpServer) withSession(ctx context.Context, wait time.Duration, fn request) (reached bool, err error) {
+	conn, err := s.connect(ctx, wait)
 	if err != nil {
 		return false, err
 	}
 	// A server that was restarted has forgotten its sessions. A ping finds that out, so that no call need be sent twice.
 	if conn.session.ID() != "" && sessionLost(s.withTimeout(ctx, conn, ping)) {
 		conn.end()
-		if conn, err = s.connect(ctx); err != nil {
+		if conn, err = s.connect(ctx, wait); err != nil {
 			return false, err
 		}
 	}
@@ -128,7 +163,7 @@ func sessionLost(err error) bool {
 	return err != nil && !errors.Is(err, context.Canceled) && (!refused || refusal.Code != jsonrpc.CodeMethodNotFound)
 }
 
-func (s *mcpServer) withTimeout(ctx context.Context, conn *mcpConn, fn func(context.Context, *mcp.ClientSession) error) error {
+func (s *mcpServer) withTimeout(ctx context.Context, conn *mcpConn, fn request) error {
 	ctx, cancel := context.WithTimeout(ctx, s.cfg.Timeout)
 	defer cancel()
 	// On a timer, since a write to a child that has stopped reading outlasts any context.
@@ -145,51 +180,4 @@ func (c *mcpConn) endIfHung() {
 	deadline := time.AfterFunc(pingTimeout, c.end)
 	defer deadline.Stop()
 	_ = ping(c.ctx, c.session)
-}
-
-// List implements Source. While the server is away it returns the last list, so that a short outage changes no prompt.
-func (s *mcpServer) List(ctx context.Context, _ Caller) ([]provider.Tool, error) {
-	s.mu.Lock()
-	known, fresh := s.tools, time.Since(s.listedAt) < listLifetime
-	s.mu.Unlock()
-	if fresh {
-		return known, nil
-	}
-	var listed []provider.Tool
-	reached, err := s.withSession(ctx, func(ctx context.Context, session *mcp.ClientSession) (err error) {
-		listed, err = s.fetchTools(ctx, session)
-		return err
-	})
-	if err != nil {
-		if reached && ctx.Err() == nil {
-			s.logger.Warn("could not list a server's tools", "event", "tool.unavailable", "error", err)
-		}
-		if known != nil {
-			return known, nil
-		}
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.tools, s.listedAt = listed, time.Now()
-	return listed, nil
-}
-
-func (s *mcpServer) fetchTools(ctx context.Context, session *mcp.ClientSession) (tools []provider.Tool, err error) {
-	for t, err := range session.Tools(ctx, nil) {
-		if err != nil {
-			return nil, err
-		}
-		if len(tools) == maxTools {
-			return nil, errors.New("the server lists more than 1000 tools")
-		}
-		schema, _ := json.Marshal(t.InputSchema) // it was decoded from JSON
-		tools = append(tools, provider.Tool{Name: t.Name, Description: s.redactor.Get().String(t.Description), Schema: schema})
-	}
-	for name := range s.cfg.Overrides {
-		if !slices.ContainsFunc(tools, func(t provider.Tool) bool { return t.Name == name }) {
-			s.logger.Warn("overrides names a tool that the server does not have", "event", "tool.override", "tool", name)
-		}
-	}
-	return tools, nil
 }

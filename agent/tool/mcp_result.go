@@ -25,7 +25,7 @@ var notReached = Failure("The tool's server is unavailable. The call was not mad
 // Call implements Source. It sends the call once, and never again.
 func (s *mcpServer) Call(ctx context.Context, _ Caller, call Call) (Result, error) {
 	var answer *mcp.CallToolResult
-	reached, err := s.withSession(ctx, func(ctx context.Context, session *mcp.ClientSession) (err error) {
+	reached, err := s.withSession(ctx, s.timing.startWait, func(ctx context.Context, session *mcp.ClientSession) (err error) {
 		answer, err = session.CallTool(ctx, &mcp.CallToolParams{Name: call.Ref.Tool, Arguments: call.Arguments})
 		return err
 	})

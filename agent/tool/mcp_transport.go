@@ -15,18 +15,6 @@ import (
 // exitGrace is how long a child gets after its stdin closes, and again after SIGTERM.
 const exitGrace = time.Second
 
-func (s *mcpServer) dial(conn *mcpConn) (*mcp.ClientSession, error) {
-	// The session outlives this call, so the timeout ends the connection and not a context of its own.
-	deadline := time.AfterFunc(startTimeout, conn.end)
-	defer deadline.Stop()
-	client := mcp.NewClient(&mcp.Implementation{Name: "parley", Version: "1"}, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{},
-		// It would send a call again.
-		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
-	})
-	return client.Connect(conn.ctx, s.transport(conn.ctx), nil)
-}
-
 func (s *mcpServer) transport(ctx context.Context) mcp.Transport {
 	if s.cfg.URL != "" {
 		return &mcp.StreamableClientTransport{Endpoint: s.cfg.URL, DisableStandaloneSSE: true, HTTPClient: &http.Client{

@@ -4,6 +4,7 @@
 // Guarantees:
 //   - A result is bounded, and its secrets are masked, whatever its source.
 //   - An MCP server is started or dialled when a turn first needs it, and again once it has died.
+//   - Turns wait only for its first start, and only for 8 s. After that its tools are listed from memory, and fetched in the background.
 //   - A call to it is sent at most once, and ends within the server's timeout.
 //   - Its process gets the configured environment and PATH, and nothing else of the gateway's.
 package tool
@@ -20,6 +21,7 @@ import (
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/internal/metrics"
 	"github.com/parley/parley/internal/panics"
 	"github.com/parley/parley/internal/redact"
 )
@@ -34,6 +36,7 @@ type Offer struct {
 // Box holds the configured sources of tools. It is safe for concurrent use.
 type Box struct {
 	configured func() []config.Tool
+	timing     timing
 	redactor   *redact.Current
 	logger     *slog.Logger
 	// ctx ends with Close, which waits for conns.
@@ -48,7 +51,7 @@ type Box struct {
 
 // NewBox starts nothing yet. It asks for the configuration at each use, and so follows a reload.
 func NewBox(configured func() []config.Tool, redactor *redact.Current, logger *slog.Logger) *Box {
-	b := &Box{configured: configured, redactor: redactor, logger: logger, servers: map[string]*mcpServer{}, overrides: map[string]Source{}}
+	b := &Box{configured: configured, timing: defaultTiming, redactor: redactor, logger: logger, servers: map[string]*mcpServer{}, overrides: map[string]Source{}}
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	return b
 }
@@ -80,6 +83,7 @@ func (b *Box) List(ctx context.Context, caller Caller, sources []string) (offers
 	for i, err := range errs {
 		if err != nil {
 			unavailable = append(unavailable, sources[i])
+			metrics.ToolsUnavailable(sources[i])
 		}
 	}
 	offers = slices.Concat(lists...)
@@ -87,8 +91,14 @@ func (b *Box) List(ctx context.Context, caller Caller, sources []string) (offers
 	return offers, unavailable
 }
 
-// Names lists the tools of one configured source, or says why it cannot be asked.
+// Names lists the tools of one configured source, or says why it cannot be asked. Unlike List, it waits for the whole of a first start.
 func (b *Box) Names(ctx context.Context, server string) (names []string, err error) {
+	source, _ := b.source(server)
+	if s, isMCP := source.(*mcpServer); isMCP {
+		if _, err := s.listWithin(ctx, noLimit); err != nil {
+			return nil, err
+		}
+	}
 	offers, err := b.listOne(ctx, Caller{}, server)
 	for _, offer := range offers {
 		names = append(names, offer.Ref.Tool)
@@ -163,17 +173,26 @@ func (b *Box) source(name string) (Source, config.Tool) {
 		return source, entries[i]
 	}
 	if b.servers[name] == nil {
-		s := &mcpServer{cfg: entries[i], redactor: b.redactor, logger: b.logger.With("server", name), conns: &b.conns}
+		s := &mcpServer{cfg: entries[i], timing: b.timing, redactor: b.redactor, logger: b.logger.With("server", name), conns: &b.conns}
+		s.inUse = func() bool { return b.holds(s) }
 		s.ctx, s.retire = context.WithCancel(b.ctx)
 		b.servers[name] = s
 	}
 	return b.servers[name], entries[i]
 }
 
+// holds reports whether s serves an entry of the configuration in force.
+func (b *Box) holds(s *mcpServer) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.retireChanged(b.configured())
+	return b.servers[s.cfg.Name] == s
+}
+
 // retireChanged ends the servers whose entries have changed or gone, once the calls under way have had their time.
 func (b *Box) retireChanged(entries []config.Tool) {
 	for name, s := range b.servers {
-		if !slices.ContainsFunc(entries, func(entry config.Tool) bool { return reflect.DeepEqual(entry, s.cfg) }) {
+		if !slices.ContainsFunc(entries, func(entry config.Tool) bool { return entry.Name == name && reflect.DeepEqual(entry, s.cfg) }) {
 			time.AfterFunc(s.cfg.Timeout, s.retire)
 			delete(b.servers, name)
 		}

@@ -53,6 +53,11 @@ func FirstToken(model string, took time.Duration) {
 	observe(took, "parley_time_to_first_token_seconds", "model", model)
 }
 
+// ToolsUnavailable counts a turn that went on without the tools of a configured server.
+func ToolsUnavailable(server string) {
+	count("parley_tools_unavailable_total", "server", server)
+}
+
 // Refused counts a refusal on a configured channel, or on "api". A plugin may make codes up.
 func Refused(channel string, code wire.Code) {
 	if code.HTTPStatus() == wire.CodeInternal.HTTPStatus() {
