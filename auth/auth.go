@@ -16,6 +16,7 @@ import (
 
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/keyedqueue"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -106,11 +107,13 @@ type Service struct {
 	// outside is nil unless an outside BetterAuth server is configured.
 	outside *outsideServer
 	holds   holds
+	guesses keyedqueue.Queue[string]
 }
 
 // New returns a Service. Run must be running for Hold to work.
 func New(accounts *Accounts, security func() config.Security, b *bus.Bus, logger *slog.Logger) *Service {
 	s := &Service{Accounts: accounts, security: security, bus: b, logger: logger}
+	s.guesses.Limits = waitingGuesses
 	if security().BetterAuthURL != "" {
 		s.outside = newOutsideServer(security())
 	}

@@ -15,7 +15,7 @@ const (
 	bcryptCost        = 10
 )
 
-// hashing leaves processors for chat during a flood of sign-ins.
+// hashing leaves processors for chat during a flood of sign-ins. It serves those who wait in order.
 var hashing = semaphore.NewWeighted(1)
 
 // bcryptInput makes composed and decomposed accents equal, and fits any length into bcrypt's 72 bytes.
@@ -36,18 +36,11 @@ func hashPassword(ctx context.Context, password string) (string, error) {
 	return string(hash), err
 }
 
-// checkPassword takes as long for an empty hash, so that the time tells nobody which accounts exist.
-func checkPassword(ctx context.Context, hash, password string) error {
-	if err := hashing.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer hashing.Release(1)
+// passwordMatches takes as long for an empty hash, so that the time tells nobody which accounts exist. Its caller holds hashing.
+func passwordMatches(hash, password string) bool {
 	if hash == "" {
 		_, _ = bcrypt.GenerateFromPassword(bcryptInput(password), bcryptCost)
-		return ErrWrongPassword
+		return false
 	}
-	if bcrypt.CompareHashAndPassword([]byte(hash), bcryptInput(password)) != nil {
-		return ErrWrongPassword
-	}
-	return nil
+	return bcrypt.CompareHashAndPassword([]byte(hash), bcryptInput(password)) == nil
 }

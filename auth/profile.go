@@ -45,15 +45,11 @@ func (s *Service) ChangePassword(ctx context.Context, session Session, current, 
 	if SourceOf(u) != SourceLocal {
 		return Session{}, errNoPassword
 	}
-	refund, err := s.throttle(ctx, rateLimit{"password:" + u.Login, s.security().SignInsPerMinute})
-	if err != nil {
-		return Session{}, err
-	}
-	err = checkPassword(ctx, u.PasswordHash, current)
+	limit := rateLimit{"password:" + u.Login, s.security().SignInsPerMinute}
+	err := s.checkGuess(ctx, guess{source: u.Login, hash: u.PasswordHash, password: current, limits: []rateLimit{limit}})
 	if errors.Is(err, ErrWrongPassword) {
 		return Session{}, wire.Errorf(wire.CodeForbidden, "the current password is wrong")
 	}
-	refund()
 	if err == nil {
 		err = s.SetPassword(ctx, u.ID, next)
 	}

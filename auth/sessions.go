@@ -5,13 +5,13 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/store"
-	"github.com/parley/parley/wire"
 )
 
 // The session cookie's names, as BetterAuth has them.
@@ -41,31 +41,31 @@ type Session struct {
 
 // SignIn checks a password and starts a session. An unknown email, a wrong password and a disabled user all get ErrWrongPassword,
 // and a malformed email gets ErrInvalidEmail. Too many failures get CodeRateLimited; successes do not count.
+// Sign-ins that come at once wait their turn, and get CodeRateLimited only if too many are waiting.
 func (s *Service) SignIn(ctx context.Context, email, password, addr string) (Session, error) {
 	if !validEmail(normalEmail(email)) {
 		return Session{}, ErrInvalidEmail
 	}
 	login := emailLogin(email)
-	rate := s.security().SignInsPerMinute
-	refund, err := s.throttle(ctx,
-		rateLimit{"sign-in:" + addr + " " + login, rate},
-		rateLimit{"sign-in:" + addr, rate * widerSignInFactor},
-		rateLimit{"sign-in:" + login, rate * widerSignInFactor})
-	if err != nil {
-		return Session{}, err
-	}
 	u, err := s.store.UserByLogin(ctx, login)
 	if err != nil && !store.IsNotFound(err) {
-		refund()
 		return Session{}, err
 	}
-	err = checkPassword(ctx, u.PasswordHash, password)
-	if err == nil && u.Disabled {
-		err = ErrWrongPassword
+	hash := u.PasswordHash
+	if u.Disabled {
+		hash = ""
+	}
+	rate := s.security().SignInsPerMinute
+	err = s.checkGuess(ctx, guess{source: networkOf(addr), hash: hash, password: password, limits: []rateLimit{
+		{"sign-in:" + addr + " " + login, rate},
+		{"sign-in:" + addr, rate * widerSignInFactor},
+		{"sign-in:" + login, rate * widerSignInFactor},
+	}})
+	if err != nil && !errors.Is(err, ErrWrongPassword) {
+		return Session{}, err
 	}
 	var session Session
 	if err == nil {
-		refund()
 		session, err = s.startSession(ctx, u)
 	}
 	s.Audit.recordSignIn(ctx, "sign-in", u, addr, err)
@@ -87,30 +87,6 @@ func (s *Service) SignUp(ctx context.Context, name, email, password, addr string
 	}
 	s.Audit.recordSignIn(ctx, "sign-up", u, addr, nil)
 	return s.startSession(ctx, u)
-}
-
-type rateLimit struct {
-	key       string
-	perMinute int
-}
-
-// throttle counts one attempt against each limit, or refuses with CodeRateLimited. Call it before checking a password, so that
-// simultaneous guesses all count, and call refund if the attempt should not count.
-func (s *Service) throttle(ctx context.Context, limits ...rateLimit) (refund func(), err error) {
-	spent := 0
-	refund = func() {
-		for _, a := range limits[:spent] {
-			s.bus.Refund(ctx, a.key, a.perMinute)
-		}
-	}
-	for _, a := range limits {
-		if !s.bus.Allow(ctx, a.key, a.perMinute) {
-			refund()
-			return nil, wire.Errorf(wire.CodeRateLimited, "too many attempts (the limit is %d a minute): try again shortly", a.perMinute)
-		}
-		spent++
-	}
-	return refund, nil
 }
 
 func (s *Service) startSession(ctx context.Context, u store.User) (session Session, err error) {

@@ -16,6 +16,10 @@ func TestCluster(t *testing.T) {
 	harness.UseCluster(t)
 	t.Run("a client on any node watches, sends, resumes and stops", func(t *testing.T) { useBothNodes(newWorld(t)) })
 	t.Run("revocation and rates hold on every node", limitsHoldAcrossNodes)
+	t.Run("sign-ins at once pass, and guesses are limited", func(t *testing.T) {
+		w := newWorld(t, fourSignInsAMinute)
+		signInAtOnce(w, w.AddNode())
+	})
 	t.Run("a killed node's turn runs elsewhere", aKilledNodesTurnMoves)
 	t.Run("a frozen node writes nothing when it thaws", aThawedNodeIsFenced)
 	t.Run("a draining node hands over", aDrainingNodeHandsOver)

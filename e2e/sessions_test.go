@@ -4,7 +4,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/internal/testing/harness"
 )
@@ -95,6 +97,38 @@ func TestFailedSignInsAreThrottled(t *testing.T) {
 	equal(t, "a guess that claims another address",
 		disguised.Post("/api/auth/sign-in/email", object{"email": "ADA@example.com", "password": password}).Status, 429)
 	w.api.Get("/api/conversations").OK()
+}
+
+func TestSignInsAtOnce(t *testing.T) {
+	signInAtOnce(newWorld(t, fourSignInsAMinute))
+}
+
+const fourSignInsAMinute = "security.sign_ins_per_minute = 4"
+
+// signInAtOnce spreads its sign-ins over the nodes.
+func signInAtOnce(w *world, others ...*harness.Gateway) {
+	w.setPassword(password)
+	nodes := append(others, w.Gateway)
+	burst := func(password string) map[int]int {
+		statuses := make([]int, 20)
+		var requests sync.WaitGroup
+		for i := range statuses {
+			requests.Go(func() { statuses[i] = signIn(nodes[i%len(nodes)], ada, password).Status })
+		}
+		requests.Wait()
+		counts := map[int]int{}
+		for _, status := range statuses {
+			counts[status]++
+		}
+		return counts
+	}
+	equal(w.t, "the right password", burst(password), map[int]int{200: 20})
+	began := time.Now()
+	counts := burst("wrong password")
+	regained := int(time.Since(began) / (time.Minute / 4))
+	if checked := counts[401]; checked < 4 || checked > 4+regained || checked+counts[429] != 20 {
+		w.t.Errorf("wrong guesses got %v", counts)
+	}
 }
 
 func TestACookieWithAForeignOriginIsRefused(t *testing.T) {
