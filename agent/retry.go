@@ -98,7 +98,8 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend) (result prov
 			continue
 		}
 		// A stalled server has cost the sender a whole idle timeout already.
-		if !fault.Transient || fault.Kind == provider.Timeout || failures >= b.retries || fault.RetryAfter > maxRetryDelay {
+		stalled := fault.Kind == provider.Timeout && !fault.StaleConnection
+		if !fault.Transient || stalled || failures >= b.retries || fault.RetryAfter > maxRetryDelay {
 			return result, err
 		}
 		pause := max(fault.RetryAfter, backoff.Delay(failures, firstRetryDelay, maxRetryDelay))

@@ -22,9 +22,10 @@ import (
 )
 
 var protocols = map[string]fakemodel.Option{
-	"HTTP1":        func(*httptest.Server) {},
-	"HTTP1OverTLS": fakemodel.HTTP1OverTLS,
-	"HTTP2":        fakemodel.HTTP2Only,
+	"HTTP1":          func(*httptest.Server) {},
+	"HTTP1OverTLS":   fakemodel.HTTP1OverTLS,
+	"HTTP2":          fakemodel.HTTP2Only,
+	"CleartextHTTP2": fakemodel.CleartextHTTP2Only,
 }
 
 func eachKindAndProtocol(t *testing.T, test func(*testing.T, constructor, fakemodel.Option)) {
@@ -66,7 +67,8 @@ func TestConnectionIsReused(t *testing.T) {
 			expectReply(t, p, "hi")
 		}
 		// A busy machine may miss the brief wait for a response's end now and then.
-		if n := model.Connections(); n > 3 {
+		// Finding out that a server speaks only cleartext HTTP/2 takes three more.
+		if n := model.Connections(); n > 6 {
 			t.Fatalf("21 requests used %d connections", n)
 		}
 	})
@@ -164,6 +166,61 @@ func TestA408ThatClosesAReusedConnectionIsNotAFailure(t *testing.T) {
 		expectReply(t, p, "first")
 		expectReply(t, p, "second")
 		pt.Equal(t, len(model.Requests()), 2)
+	})
+}
+
+func TestA408ThatIsNotFromTheAPIIsResentOnce(t *testing.T) {
+	eachKindAndProtocol(t, func(t *testing.T, kind constructor, protocol fakemodel.Option) {
+		var toRefuse, refused atomic.Int32
+		model := fakemodel.New(t, repeatPrompt, protocol, intercept(func(w http.ResponseWriter, r *http.Request, model http.Handler) {
+			if toRefuse.Add(-1) < 0 {
+				model.ServeHTTP(w, r)
+				return
+			}
+			refused.Add(1)
+			w.WriteHeader(http.StatusRequestTimeout)
+		}))
+		p := kind(provider.Options{BaseURL: model.URL})
+		// A busy machine may miss the brief wait for a response's end, and then keeps no connection.
+		keepConnection := func() {
+			for opened := -1; opened != model.Connections(); {
+				opened = model.Connections()
+				expectReply(t, p, "hi")
+			}
+		}
+		keepConnection()
+		toRefuse.Store(1)
+		expectReply(t, p, "second")
+
+		keepConnection()
+		toRefuse.Store(100)
+		pt.Run(t, p, pt.Ask("third")).Fails(t, provider.Timeout, true)
+		pt.Equal(t, refused.Load(), 3)
+	})
+}
+
+func TestSilenceOnAKeptConnectionSendsTheNextTryOnANewOne(t *testing.T) {
+	eachKindAndProtocol(t, func(t *testing.T, kind constructor, protocol fakemodel.Option) {
+		var used sync.Map
+		model := fakemodel.New(t, repeatPrompt, protocol, intercept(func(w http.ResponseWriter, r *http.Request, model http.Handler) {
+			if _, again := used.LoadOrStore(r.RemoteAddr, true); !again {
+				model.ServeHTTP(w, r)
+				return
+			}
+			_, _ = io.Copy(io.Discard, r.Body)
+			<-r.Context().Done()
+		}))
+		p := kind(provider.Options{BaseURL: model.URL, IdleTimeout: 2 * time.Second})
+		outcome := pt.Run(t, p, pt.Ask("hi"))
+		for range 20 {
+			if outcome.Err == nil {
+				outcome = pt.Run(t, p, pt.Ask("hi"))
+			}
+		}
+		outcome.Fails(t, provider.Timeout, true)
+		pt.Equal(t, outcome.Failure().StaleConnection, true)
+		expectReply(t, p, "next")
+		expectReply(t, p, "and the next")
 	})
 }
 

@@ -30,6 +30,8 @@ type Error struct {
 	// Unanswered says that the whole request was sent, and that the server neither refused it nor finished an answer.
 	// The model may have worked on it, so it counts against budgets.
 	Unanswered bool
+	// StaleConnection says that a Timeout may be the fault of a kept connection, and that another try gets a new one.
+	StaleConnection bool
 	// Window is the model's context size in tokens, where an overflow error names it.
 	Window int
 	// Detail is for the operator's log, not for a client.

@@ -69,6 +69,12 @@ func HTTP2Only(s *httptest.Server) {
 	s.Config.Protocols.SetHTTP2(true)
 }
 
+// CleartextHTTP2Only makes the server speak only HTTP/2, without TLS.
+func CleartextHTTP2Only(s *httptest.Server) {
+	s.Config.Protocols = new(http.Protocols)
+	s.Config.Protocols.SetUnencryptedHTTP2(true)
+}
+
 // New starts a server that answers with handler. Without options it speaks plain HTTP/1.1.
 func New(t testing.TB, handler Handler, options ...Option) *Server {
 	s := &Server{t: t, handler: handler, stopping: make(chan struct{}), arrived: make(chan struct{})}

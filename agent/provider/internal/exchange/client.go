@@ -186,6 +186,10 @@ func (c *Client) callError(ctx context.Context, sink *Sink, sent bool, err error
 
 // connectionError classifies a failure about which the server said nothing.
 func (c *Client) connectionError(sink *Sink, err error) *provider.Error {
+	if sink.watchdog.fired.Load() && c.transport.NoteSilence(err, c.endpoint.IdleTimeout) {
+		return &provider.Error{Kind: provider.Timeout, Transient: true, StaleConnection: true,
+			Detail: "nothing came for " + c.endpoint.IdleTimeout.String() + " on a kept connection, which may have been dead"}
+	}
 	if sink.watchdog.fired.Load() {
 		return &provider.Error{Kind: provider.Timeout, Transient: true,
 			Detail: "the model sent nothing for " + c.endpoint.IdleTimeout.String()}

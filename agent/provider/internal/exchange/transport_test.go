@@ -73,8 +73,8 @@ func (s *echoServer) trustingTransport() *Transport {
 	roots := x509.NewCertPool()
 	roots.AddCert(s.Certificate())
 	transport := NewTransport()
-	transport.pooled.TLSClientConfig.RootCAs = roots
-	transport.unpooled.TLSClientConfig.RootCAs = roots
+	transport.usual.pooled.TLSClientConfig.RootCAs = roots
+	transport.usual.unpooled.TLSClientConfig.RootCAs = roots
 	return transport
 }
 
@@ -109,8 +109,8 @@ func (s *echoServer) mustPost(t *testing.T, via *Transport, body string, trace *
 func TestAPingFindsASilentlyDeadHTTP2Connection(t *testing.T) {
 	server := newEchoServer(t, true)
 	transport := server.trustingTransport()
-	transport.pooled.HTTP2.SendPingTimeout /= 100
-	transport.pooled.HTTP2.PingTimeout /= 10
+	transport.usual.pooled.HTTP2.SendPingTimeout /= 100
+	transport.usual.pooled.HTTP2.PingTimeout /= 10
 	server.mustPost(t, transport, "first", nil)
 
 	server.listener.latest.Load().silent.Store(true)
