@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
 )
 
 // block is a stretch of prose, or the content of a code block with the fences that each piece of it needs.
@@ -32,7 +31,7 @@ func blocksOf(markdown string) (blocks []block) {
 		}
 		spans = nil
 	}
-	_ = ast.Walk(markdownParser().Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(parse(source), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		switch kind := n.Kind(); {
 		case !entering || kind == ast.KindText:
 		case kind == ast.KindFencedCodeBlock || kind == ast.KindCodeBlock:

@@ -64,8 +64,9 @@ func (l *liveTurns) apply(ctx context.Context, event wire.Live) {
 		}
 	case event.Kind == wire.LiveStart:
 		turn.text.Reset()
-	case event.Kind == wire.LiveText && turn.text.Len() < maxPreviewSource:
-		turn.text.WriteString(event.Text)
+	case event.Kind == wire.LiveText:
+		room := maxPreviewSource - turn.text.Len()
+		turn.text.WriteString(event.Text[:min(len(event.Text), room)])
 	case event.Kind == wire.LiveEnd:
 		l.retire(turn)
 	}
@@ -132,7 +133,7 @@ func (l *liveTurns) show(ctx context.Context, turn *liveTurn) {
 	if h.manifest.Capabilities.Streaming {
 		previewDue = time.After(editInterval)
 	}
-	var shown shownText
+	var state previewText
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
@@ -141,7 +142,7 @@ func (l *liveTurns) show(ctx context.Context, turn *liveTurn) {
 			typingDue = time.After(typingInterval)
 		case <-previewDue:
 			previewDue = nil
-			if err := l.preview(ctx, turn, &shown, editInterval); !isPermanent(err) {
+			if err := l.preview(ctx, turn, &state, editInterval); !isPermanent(err) {
 				previewDue = time.After(editInterval)
 			}
 		}
@@ -158,14 +159,29 @@ func (l *liveTurns) setTyping(turn *liveTurn, typing bool) {
 	})
 }
 
-// shownText is a turn's preview.
-type shownText struct {
-	part string
-	// settledBy is a text that overflowed the part. What follows it is not split again and again for nothing.
-	settledBy string
+// previewText is a turn's preview.
+type previewText struct {
+	// part is the first part of source, and shown what the platform has.
+	source, part, shown string
+	// settled says that source overflowed the part and left it as it was. More text would not change it.
+	settled bool
 }
 
-func (l *liveTurns) preview(ctx context.Context, turn *liveTurn, shown *shownText, interval time.Duration) error {
+// update splits the text only if that may give another first part.
+func (p *previewText) update(text string, split func(string) []string) {
+	if text == p.source || (p.settled && strings.HasPrefix(text, p.source)) {
+		return
+	}
+	parts := split(text)
+	p.source = text
+	p.settled = len(parts) > 1 && parts[0] == p.part
+	p.part = ""
+	if len(parts) > 0 {
+		p.part = parts[0]
+	}
+}
+
+func (l *liveTurns) preview(ctx context.Context, turn *liveTurn, state *previewText, interval time.Duration) error {
 	h := l.host
 	previewer := l.host.channel.(Previewer)
 	start := turn.start
@@ -173,14 +189,11 @@ func (l *liveTurns) preview(ctx context.Context, turn *liveTurn, shown *shownTex
 	text := turn.text.String()
 	inOrder := turn.after == nil || turn.after.delivered
 	l.mu.Unlock()
-	if !inOrder || (shown.settledBy != "" && strings.HasPrefix(text, shown.settledBy)) {
+	if !inOrder {
 		return nil
 	}
-	parts := previewer.Split(text)
-	if len(parts) > 1 && parts[0] == shown.part {
-		shown.settledBy = text
-	}
-	if len(parts) == 0 || parts[0] == shown.part || !h.pace.mayEdit(start.Route.ResponseTarget.ChannelID, interval) {
+	state.update(text, previewer.Split)
+	if state.part == "" || state.part == state.shown || !h.pace.mayEdit(start.Route.ResponseTarget.ChannelID, interval) {
 		return nil
 	}
 	release, err := h.pace.take(ctx, start.Route.ResponseTarget)
@@ -191,13 +204,13 @@ func (l *liveTurns) preview(ctx context.Context, turn *liveTurn, shown *shownTex
 	id, err := h.paced(h.life, start.Route, func(ctx context.Context, route wire.Route) (string, error) {
 		// The key differs from the reply's, or a platform would answer the reply with the preview that it has.
 		return previewer.Preview(ctx, Part{
-			Route: route, Text: parts[0], ReplyToID: start.ReplyToID, EditID: turn.previewID, Key: previewKey(start.TurnID),
+			Route: route, Text: state.part, ReplyToID: start.ReplyToID, EditID: turn.previewID, Key: previewKey(start.TurnID),
 		})
 	})
 	if err != nil {
 		return err
 	}
-	*shown = shownText{part: parts[0]}
+	state.shown = state.part
 	if turn.previewID == "" && id != "" {
 		turn.previewID = id
 		h.gateway.emit(wire.EventPluginPreview, wire.Preview{TurnID: start.TurnID, PreviewID: id})

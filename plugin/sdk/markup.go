@@ -1,38 +1,18 @@
 package sdk
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	extast "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
-
-// markdownParser knows no HTML and no link definitions, so both stay visible as the text that they are.
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
-			return p.Value == parser.NewHTMLBlockParser()
-		})...),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100),
-			util.Prioritized(parser.NewLinkParser(), 200),
-			util.Prioritized(parser.NewEmphasisParser(), 500),
-			util.Prioritized(extension.NewStrikethroughParser(), 500),
-		),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
-	)
-})
 
 // Markup is a platform's way to write each element of Markdown. Any function may be nil: the zero Markup renders
 // plain text. An argument named inner is already rendered; those named raw, language and url are not escaped.
@@ -55,10 +35,11 @@ type Markup struct {
 	LineBreak, BlockBreak, Rule string
 }
 
-// Render translates Markdown.
+// Render translates Markdown, in time and memory that are linear in its length. Markup that would cost more, such as quotes
+// nested hundreds deep, is rendered as text.
 func (m Markup) Render(markdown string) string {
-	r := renderer{m, []byte(markdown)}
-	return r.blocks(markdownParser().Parse(text.NewReader(r.source)), r.blockBreak())
+	r := renderer{markup: m, source: []byte(markdown)}
+	return r.blocks(parse(r.source), r.blockBreak())
 }
 
 // PlainText is Markdown without its markup.
@@ -67,7 +48,13 @@ func PlainText(markdown string) string { return Markup{}.Render(markdown) }
 type renderer struct {
 	markup Markup
 	source []byte
+	// depth counts the styles and links around what is being rendered.
+	depth   int
+	inTable bool
 }
+
+// maxInlineDepth bounds the styles and links around a word, since each copies all that it holds.
+const maxInlineDepth = 8
 
 func apply(style func(string) string, inner string) string {
 	if style == nil {
@@ -150,7 +137,7 @@ func (r renderer) list(n *ast.List) string {
 const maxColumnPadding = 40
 
 func (r renderer) table(n *extast.Table) string {
-	plain := renderer{source: r.source}
+	plain := renderer{source: r.source, inTable: true}
 	var rows [][]string
 	widths := map[int]int{}
 	for row := n.FirstChild(); row != nil; row = row.NextSibling() {
@@ -159,6 +146,9 @@ func (r renderer) table(n *extast.Table) string {
 			content := plain.inlines(cell)
 			widths[len(cells)] = min(max(widths[len(cells)], utf8.RuneCountInString(content)), maxColumnPadding)
 			cells = append(cells, content)
+		}
+		if surplus := r.surplusCells(row); surplus != "" {
+			cells = append(cells, surplus)
 		}
 		rows = append(rows, cells)
 	}
@@ -170,6 +160,16 @@ func (r renderer) table(n *extast.Table) string {
 		table.WriteString(strings.TrimRight(strings.Join(cells, " | "), " ") + "\n")
 	}
 	return table.String()
+}
+
+// surplusCells returns what a row has beyond the columns of its table, which the parser leaves out.
+func (r renderer) surplusCells(row ast.Node) string {
+	last := row.LastChild()
+	if last == nil || last.Lines().Len() == 0 {
+		return ""
+	}
+	rest, _, _ := bytes.Cut(r.source[last.Lines().At(0).Stop:], []byte("\n"))
+	return string(bytes.Trim(rest, "| \t\r"))
 }
 
 func (r renderer) inlines(parent ast.Node) string {
@@ -202,6 +202,10 @@ func unescape(raw []byte) string {
 }
 
 func (r renderer) inline(node ast.Node) string {
+	if r.depth == maxInlineDepth {
+		return r.unstyled(node)
+	}
+	r.depth++
 	switch n := node.(type) {
 	case *ast.Emphasis:
 		if n.Level > 1 {
@@ -220,6 +224,29 @@ func (r renderer) inline(node ast.Node) string {
 	return r.inlines(node)
 }
 
+// unstyled renders the text and the addresses in a node, in one pass.
+func (r renderer) unstyled(node ast.Node) string {
+	var raw bytes.Buffer
+	_ = ast.Walk(node, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering {
+			return ast.WalkContinue, nil
+		}
+		switch n := node.(type) {
+		case *ast.Text:
+			raw.Write(n.Value(r.source))
+			if n.SoftLineBreak() || n.HardLineBreak() {
+				raw.WriteByte(' ')
+			}
+		case *ast.Link:
+			fmt.Fprintf(&raw, " (%s)", n.Destination)
+		case *ast.Image:
+			fmt.Fprintf(&raw, " (%s)", n.Destination)
+		}
+		return ast.WalkContinue, nil
+	})
+	return r.text(unescape(raw.Bytes()))
+}
+
 func (r renderer) codeSpan(n *ast.CodeSpan) string {
 	var raw strings.Builder
 	for child := n.FirstChild(); child != nil; child = child.NextSibling() {
@@ -227,10 +254,15 @@ func (r renderer) codeSpan(n *ast.CodeSpan) string {
 			raw.WriteString(strings.ReplaceAll(string(piece.Value(r.source)), "\n", " "))
 		}
 	}
-	if r.markup.Code != nil {
-		return r.markup.Code(raw.String())
+	code := raw.String()
+	if r.inTable {
+		// Goldmark's own pass for this compares every cell with every other.
+		code = strings.ReplaceAll(code, `\|`, "|")
 	}
-	return r.text(raw.String())
+	if r.markup.Code != nil {
+		return r.markup.Code(code)
+	}
+	return r.text(code)
 }
 
 func (r renderer) link(inner, address string) string {

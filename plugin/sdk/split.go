@@ -39,16 +39,14 @@ type Splitter struct {
 
 // Split cuts Markdown into parts that each stand alone and are within the limit. It cuts between paragraphs if it can,
 // else between lines, words or characters. A code block that is cut is closed, and opened again with its language.
-// Only white space at a cut is dropped, so blank text has no parts.
+// Only white space at a cut is dropped, so blank text has no parts. Its work is linear in the text if that of Size is.
 func (s Splitter) Split(markdown string) []string {
 	p := newPacker(s)
 	markdown = strings.ToValidUTF8(markdown, "\uFFFD")
 	if p.fits(markdown) {
 		p.part = markdown
 	} else {
-		for _, b := range blocksOf(strings.ReplaceAll(markdown, "\r\n", "\n")) {
-			p.add(b)
-		}
+		p.addAll(blocksOf(strings.ReplaceAll(markdown, "\r\n", "\n")))
 	}
 	p.flush()
 	return p.parts
@@ -69,17 +67,21 @@ type packer struct {
 	splitter Splitter
 	parts    []string
 	part     string
+	// lastBlocks and lastBytes are how much fitted last time. The next search starts there.
+	lastBlocks, lastBytes int
 }
 
 func newPacker(s Splitter) *packer {
 	if s.Size == nil {
 		s.Size = CodePoints
 	}
-	return &packer{splitter: s}
+	return &packer{splitter: s, lastBytes: s.Limit}
 }
 
+func (p *packer) maxBytes() int { return p.splitter.Limit * maxBytesPerUnit }
+
 func (p *packer) fits(part string) bool {
-	return len(part) <= p.splitter.Limit*maxBytesPerUnit && p.splitter.Size(part) <= p.splitter.Limit
+	return len(part) <= p.maxBytes() && p.splitter.Size(part) <= p.splitter.Limit
 }
 
 func (p *packer) flush() {
@@ -93,8 +95,58 @@ func (p *packer) flush() {
 	p.part = ""
 }
 
+// addAll takes as many whole blocks at once as fit. To add them one by one would measure the part again for each.
+func (p *packer) addAll(blocks []block) {
+	for len(blocks) > 0 {
+		count := mostThatFit(len(blocks), p.lastBlocks, func(n int) bool {
+			part, complete := p.partWith(blocks[:n])
+			return complete && p.fits(part)
+		})
+		p.lastBlocks = count
+		p.part, _ = p.partWith(blocks[:count])
+		if count == len(blocks) {
+			return
+		}
+		p.add(blocks[count])
+		blocks = blocks[count+1:]
+	}
+}
+
+// partWith returns the present part with the blocks behind it. It gives up on what has too many bytes to fit.
+func (p *packer) partWith(blocks []block) (part string, complete bool) {
+	joined := []byte(p.part)
+	for _, b := range blocks {
+		if len(joined) > p.maxBytes() || len(b.body) > p.maxBytes() {
+			return "", false
+		}
+		if len(joined) > 0 && joined[len(joined)-1] != '\n' {
+			joined = append(joined, '\n')
+		}
+		joined = append(joined, b.piece(0, len(b.body))...)
+	}
+	return string(joined), true
+}
+
+// mostThatFit returns the greatest n up to most that fits, or 0. It searches outwards from a guess, so that it measures
+// little that is much longer than the answer, and few times if the guess is good.
+func mostThatFit(most, guess int, fits func(n int) bool) int {
+	fitting, tooMany := 0, most+1
+	n := min(max(guess, 1), most)
+	for step := 1; fitting < n && n < tooMany; step *= 4 {
+		if fits(n) {
+			fitting = n
+			n = min(n+step, most)
+		} else {
+			tooMany = n
+			n -= step
+		}
+	}
+	return fitting + sort.Search(tooMany-fitting-1, func(i int) bool { return !fits(fitting + i + 1) })
+}
+
+// add takes a block that may need cutting.
 func (p *packer) add(b block) {
-	if b.open != "" && !p.fits(b.open+strings.Repeat("x", p.splitter.Limit/4)+b.close) {
+	if b.open != "" && (len(b.open) > p.splitter.Limit || !p.fits(b.open+strings.Repeat("x", p.splitter.Limit/4)+b.close)) {
 		b = b.withoutLongFence(p.splitter.Limit)
 	}
 	at := 0
@@ -104,12 +156,13 @@ func (p *packer) add(b block) {
 			lead += "\n"
 		}
 		wrap := func(end int) string { return lead + b.piece(at, end) }
-		if len(b.body)-at <= p.splitter.Limit*maxBytesPerUnit && p.fits(wrap(len(b.body))) {
+		// A rest that is far longer than the last piece is left to the search, which measures less.
+		if rest := len(b.body) - at; rest <= 2*p.lastBytes && p.fits(wrap(len(b.body))) {
 			p.part = wrap(len(b.body))
 			return
 		}
 		// A block that has a part to itself is cut less often than one that fills up another's.
-		if strings.TrimSpace(lead) != "" && (p.splitter.Size(lead) > p.splitter.Limit/2 || (len(b.body) <= p.splitter.Limit*maxBytesPerUnit && p.fits(b.piece(at, len(b.body))))) {
+		if strings.TrimSpace(lead) != "" && (p.splitter.Size(lead) > p.splitter.Limit/2 || (len(b.body) <= p.maxBytes() && p.fits(b.piece(at, len(b.body))))) {
 			p.flush()
 			continue
 		}
@@ -124,6 +177,9 @@ func (p *packer) add(b block) {
 			end += size
 		}
 		p.part = wrap(end)
+		if end == len(b.body) && p.fits(p.part) {
+			return
+		}
 		p.flush()
 		at = b.resume(end)
 		if b.body == "" {
@@ -140,8 +196,12 @@ func (p *packer) cut(b block, from int, wrap func(end int) string) int {
 		}
 		return end
 	}
-	room := min(len(b.body)-from, p.splitter.Limit*maxBytesPerUnit)
-	furthest := whole(from + sort.Search(room, func(n int) bool { return !p.fits(wrap(whole(from + n + 1))) }))
+	room := min(len(b.body)-from, p.maxBytes())
+	p.lastBytes = mostThatFit(room, p.lastBytes, func(n int) bool { return p.fits(wrap(whole(from + n))) })
+	furthest := whole(from + p.lastBytes)
+	if furthest == len(b.body) {
+		return furthest
+	}
 	// Rendered size does not always grow with the source, so the chosen cut is measured too.
 	for furthest > from {
 		end := bestCut(b, from, furthest)

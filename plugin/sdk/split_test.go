@@ -162,17 +162,6 @@ func TestSplitting(t *testing.T) {
 	}
 }
 
-func TestSplittingWorkGrowsWithTheText(t *testing.T) {
-	t.Parallel()
-	for _, unit := range []string{"word ", "x", "line\n", "```\ncode\n```\n"} {
-		measured, markdown := 0, strings.Repeat(unit, (200<<10)/len(unit))
-		sdk.Splitter{Limit: 2000, Size: func(part string) int { measured += len(part); return len(part) }}.Split(markdown)
-		if measured > 200*len(markdown) {
-			t.Errorf("%q: measured %d times the text", unit, measured/len(markdown))
-		}
-	}
-}
-
 func TestRendering(t *testing.T) {
 	t.Parallel()
 	escape := strings.NewReplacer("<", "&lt;", "&", "&amp;").Replace
@@ -186,6 +175,7 @@ func TestRendering(t *testing.T) {
 		"[a](https://example.test)":          `<a href="https://example.test">a</a>`,
 		"[a](javascript:go)":                 "a (javascript:go)",
 		"# Title\n\n3. a\n4. `<`":            "<b>Title</b>\n\n3. a\n4. &lt;",
+		"|a|b|\n|-|-|\n|`c\\|d`|e|surplus|":  "a   | b\nc|d | e | surplus",
 		"|a|long|\n|-|-|\n|ccc|d|":           "a   | long\nccc | d",
 	} {
 		if got := html.Render(markdown); got != want {

@@ -48,6 +48,10 @@ func toMrkdwn(markdown string) string {
 	}.Render(markdown)), escape(markdown))
 }
 
+func splitter() sdk.Splitter {
+	return sdk.Splitter{Limit: textLimit, Size: func(markdown string) int { return len(toMrkdwn(markdown)) }}
+}
+
 // linkURLs does what Slack leaves undone once it is told not to look for names.
 func linkURLs(raw string) string {
 	var text strings.Builder
@@ -59,9 +63,13 @@ func linkURLs(raw string) string {
 	return text.String() + escape(raw[at:])
 }
 
+var (
+	labelCleaner = strings.NewReplacer("<", "", ">", "", "\n", " ")
+	urlEscaper   = strings.NewReplacer("|", "%7C", " ", "%20")
+)
+
 func link(inner, url string) string {
-	label := strings.NewReplacer("<", "", ">", "", "\n", " ").Replace(inner)
-	return "<" + escape(strings.NewReplacer("|", "%7C", " ", "%20").Replace(url)) + "|" + label + ">"
+	return "<" + escape(urlEscaper.Replace(url)) + "|" + labelCleaner.Replace(inner) + ">"
 }
 
 func toMarkdown(mrkdwn string) string {

@@ -68,7 +68,7 @@ func newChannel(host *sdk.Host) (sdk.Channel, error) {
 	client := sdk.NewHTTPClient(s.APIURL.Origin())
 	client.Timeout = requestTimeout
 	c := &channel{
-		Splitter: sdk.Splitter{Limit: textLimit, Size: func(markdown string) int { return len(toMrkdwn(markdown)) }},
+		Splitter: splitter(),
 		host:     host, inbox: host.Inbox(), botToken: string(s.BotToken), revoked: make(chan error, 1),
 		files: sdk.NewHTTPClient("https://*.slack.com", s.APIURL.Origin()).Transport,
 		api: slack.New(string(s.BotToken),

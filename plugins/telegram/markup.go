@@ -73,10 +73,20 @@ func markdownStyle() style {
 	return style{toHTML, func(markdown string) string { return literalPlain(sdk.PlainText(markdown)) }}
 }
 
+// forText is the literal style for markup with nothing in it, which would be an empty message. It also returns the plain form.
+func (s style) forText(text string) (_ style, plain string) {
+	plain = s.plain(text)
+	if strings.TrimSpace(plain) == "" {
+		return literalStyle(), literalPlain(text)
+	}
+	return s, plain
+}
+
 // split makes parts that fit in either form.
 func (s style) split(text string) []string {
 	return sdk.Splitter{Limit: textLimit, Size: func(part string) int {
-		size := sdk.UTF16(s.plain(part))
+		s, plain := s.forText(part)
+		size := sdk.UTF16(plain)
 		if size > textLimit {
 			return size
 		}

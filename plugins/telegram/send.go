@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -119,13 +118,10 @@ func (c *channel) post(ctx context.Context, to destination, part sdk.Part, s sty
 
 // write sends text as HTML, and once more as plain text if the markup is refused.
 func (s style) write(text string, send func(text, mode string) error) error {
-	if strings.TrimSpace(s.plain(text)) == "" {
-		// Markup with nothing in it would be an empty message.
-		s = literalStyle()
-	}
+	s, plain := s.forText(text)
 	err := send(s.html(text), gotgbot.ParseModeHTML)
 	if refused(err, http.StatusBadRequest, "entit", "url") {
-		return send(s.plain(text), gotgbot.ParseModeNone)
+		return send(plain, gotgbot.ParseModeNone)
 	}
 	return err
 }

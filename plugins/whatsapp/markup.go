@@ -34,6 +34,10 @@ func toWhatsApp(markdown string) string {
 	return rendered
 }
 
+func split(text string, render func(string) string) []string {
+	return sdk.Splitter{Limit: textLimit, Size: func(part string) int { return sdk.UTF16(render(part)) }}.Split(text)
+}
+
 // between marks each line, since a style ends with its line. Text that has the mark already is left as it is.
 func between(mark string) func(string) string {
 	return func(inner string) string {

@@ -17,8 +17,7 @@ func (c *channel) Send(ctx context.Context, e wire.Egress) error {
 	if e.Message.ContentKind == wire.ContentText {
 		render = literal
 	}
-	parts := sdk.Splitter{Limit: textLimit, Size: func(part string) int { return sdk.UTF16(render(part)) }}.Split(e.Message.Content)
-	return c.host.Deliver(ctx, e, parts, func(ctx context.Context, part sdk.Part) (string, error) {
+	return c.host.Deliver(ctx, e, split(e.Message.Content, render), func(ctx context.Context, part sdk.Part) (string, error) {
 		request := map[string]any{
 			"recipient_type": "individual", "type": "text", "text": map[string]any{"body": render(part.Text), "preview_url": false},
 			// This comes back in the status that reports a late failure.

@@ -1,0 +1,12 @@
+package matrix
+
+import (
+	"testing"
+
+	"github.com/parley/parley/internal/testing/markdowntest"
+)
+
+func TestCostlyMarkdownTakesLinearMemory(t *testing.T) {
+	markdowntest.CheckRenderer(t, toHTML)
+	markdowntest.CheckSplitter(t, new(channel).Split)
+}
