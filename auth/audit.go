@@ -117,7 +117,9 @@ func (a *Audit) List(ctx context.Context, who Principal, q store.AuditQuery) ([]
 		}
 	}
 	q.Tenant = who.Tenant
-	return a.store.Audit(ctx, q)
+	return store.Report(ctx, a.store, string(who.UserID), func(ctx context.Context) ([]store.AuditEntry, error) {
+		return a.store.Audit(ctx, q)
+	})
 }
 
 // recordSignIn records an attempt on an account. The email of one that does not exist is left out: it may be a password in the wrong field.

@@ -131,7 +131,9 @@ func (s *Service) Messages(ctx context.Context, who auth.Principal, name, after 
 			return nil, err
 		}
 	}
-	return s.store.Messages(ctx, c.ID, afterID, limit)
+	return store.Report(ctx, s.store, string(who.UserID), func(ctx context.Context) ([]store.Message, error) {
+		return s.store.Messages(ctx, c.ID, afterID, limit)
+	})
 }
 
 // Search finds the messages that contain a text in any letter case, newest first, in those of the user's conversations that they may read.
@@ -158,7 +160,9 @@ func (s *Service) ToolCalls(ctx context.Context, who auth.Principal, name, messa
 	if err != nil {
 		return nil, err
 	}
-	calls, err := s.store.ToolCalls(ctx, c.ID, id)
+	calls, err := store.Report(ctx, s.store, string(who.UserID), func(ctx context.Context) ([]store.ToolCall, error) {
+		return s.store.ToolCalls(ctx, c.ID, id)
+	})
 	for i := range calls {
 		calls[i].Arguments = s.agents.Redact(calls[i].Arguments)
 	}

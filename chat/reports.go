@@ -31,7 +31,9 @@ func (s *Service) Trace(ctx context.Context, who auth.Principal, ownsMachine boo
 	if err := wire.CheckLabel("id", id, wire.MaxPlatformID); err != nil {
 		return nil, err
 	}
-	return trace.Find(ctx, s.store, adminTenant(who, ownsMachine), id, MaxTraces)
+	return store.Report(ctx, s.store, string(who.UserID), func(ctx context.Context) ([]Trace, error) {
+		return trace.Find(ctx, s.store, adminTenant(who, ownsMachine), id, MaxTraces)
+	})
 }
 
 // Usage sums tokens and cost. The user's own need the read scope, and the whole tenant's need an admin.
@@ -45,5 +47,7 @@ func (s *Service) Usage(ctx context.Context, who auth.Principal, req UsageReques
 	if err := who.Require(scope); err != nil {
 		return nil, err
 	}
-	return s.ledger.Report(ctx, account, req)
+	return store.Report(ctx, s.store, string(who.UserID), func(ctx context.Context) ([]store.UsageRow, error) {
+		return s.ledger.Report(ctx, account, req)
+	})
 }

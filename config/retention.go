@@ -13,6 +13,8 @@ const minReceiptAge = 8 * day
 // Retention is the [retention] table. Zero is for ever.
 type Retention struct {
 	Conversations, Attachments, Receipts, Deliveries, Audit time.Duration
+	// Usage never reaches into the month that budgets count.
+	Usage time.Duration
 }
 
 func readRetention(t *table) Retention {
@@ -23,6 +25,7 @@ func readRetention(t *table) Retention {
 		Receipts:      receipts.age(30 * day),
 		Deliveries:    t.get("deliveries").age(30 * day),
 		Audit:         t.get("audit").age(365 * day),
+		Usage:         t.get("usage").age(0),
 	}
 	if r.Receipts != 0 && r.Receipts < minReceiptAge {
 		receipts.fail("is so short that a platform could deliver a message again unnoticed", `write "8d" or more`)

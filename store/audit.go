@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -60,6 +61,8 @@ func addAudit(q querier, e *AuditEntry) error {
 	_, err = q.exec(`DELETE`+inBucket+` AND id <= (SELECT id`+inBucket+` ORDER BY id DESC LIMIT 1 OFFSET $3)`, e.Tenant, e.Bucket, auditBucketSize)
 	return err
 }
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 // AuditQuery selects one tenant's entries. Its other fields are optional, but for Limit.
 type AuditQuery struct {

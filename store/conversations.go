@@ -122,6 +122,10 @@ func (s *Store) DeleteConversation(ctx context.Context, id wire.ConversationID, 
 		if err != nil {
 			return nil, err
 		}
+		// A running turn locks its own row before its chat's queue, so the turns go first here too.
+		if err := deleteConversation(q, id); err != nil {
+			return nil, err
+		}
 		for _, t := range unfinished {
 			if t.Origin == nil {
 				continue
@@ -132,7 +136,7 @@ func (s *Store) DeleteConversation(ctx context.Context, id wire.ConversationID, 
 			}
 			deliveries = append(deliveries, delivery...)
 		}
-		return deliveries, deleteConversation(q, id)
+		return deliveries, nil
 	})
 }
 

@@ -46,7 +46,7 @@ func (s *Store) CopyTo(ctx context.Context, postgresURL string, report func(Copy
 	if err != nil {
 		return err
 	}
-	defer target.db.Close()
+	defer func() { _ = target.close() }() // The copy has committed or failed by then.
 	conn, err := target.db.Conn(ctx)
 	if err != nil {
 		return err

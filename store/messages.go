@@ -168,23 +168,3 @@ func (d *promptDetail) Scan(src any) error {
 	}
 	return asJSON{d}.Scan(src)
 }
-
-// SearchHit is a message that matched, and the conversation it is in.
-type SearchHit struct {
-	Message
-	ConversationName, ConversationTitle, AgentID string
-}
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-// Search finds the owner's messages that contain text in any letter case, newest first.
-func (s *Store) Search(ctx context.Context, owner wire.UserID, text string, limit, offset int) ([]SearchHit, error) {
-	columns := func(h *SearchHit) []any {
-		return append(h.columns(), &h.ConversationName, &h.ConversationTitle, &h.AgentID)
-	}
-	return all(s.read(ctx), columns, `
-		SELECT `+messageColumns+`, conversations.name, conversations.title, conversations.agent_id
-		FROM conversations JOIN messages ON messages.conversation_id = conversations.id
-		WHERE owner_id = $1 AND fold(content) LIKE fold($2) ESCAPE '\'
-		ORDER BY messages.id DESC LIMIT $3 OFFSET $4`, owner, "%"+likeEscaper.Replace(text)+"%", limit, offset)
-}

@@ -30,16 +30,21 @@ func enqueue(q querier, deliveries []wire.Egress) error { return enqueueGuarded(
 
 func enqueueGuarded(q querier, deliveries []wire.Egress, guard *Guard) error {
 	for _, e := range deliveries {
-		if _, err := q.exec(`INSERT INTO outbox (id, channel, destination, state, due_at, created_at, egress, guard)
-			VALUES ($1, $2, $3, 'pending', 0, now_ms(), $4, $5)`,
-			e.Message.ID, e.Route.ChannelName, destinationOf(e.Route.ResponseTarget), asJSON{e}, asJSON{guard}); err != nil {
+		queue := queueKey{e.Route.ChannelName, destinationOf(e.Route.ResponseTarget)}
+		place, err := queue.join(q, e.Message.ID)
+		if err != nil {
+			return err
+		}
+		if _, err := q.exec(`INSERT INTO outbox (id, channel, destination, place, state, due_at, created_at, egress, guard)
+			VALUES ($1, $2, $3, $4, 'pending', 0, now_ms(), $5, $6)`,
+			e.Message.ID, queue.channel, queue.destination, place, asJSON{e}, asJSON{guard}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// NextDeliveries returns the oldest pending row of each destination, those due soonest first.
+// NextDeliveries returns the first pending row of each destination, those due soonest first.
 // A destination's later rows wait for it, which keeps them in order.
 func (s *Store) NextDeliveries(ctx context.Context, channel string, limit int) ([]Delivery, error) {
 	columns := func(d *Delivery) []any {
@@ -47,12 +52,8 @@ func (s *Store) NextDeliveries(ctx context.Context, channel string, limit int) (
 	}
 	return all(s.read(ctx), columns, `
 		SELECT egress, guard, destination, attempts, parts_done, (due_at - now_ms()) * 1000000, (now_ms() - created_at) * 1000000
-		FROM outbox WHERE id IN (
-			SELECT id FROM (
-				SELECT id, ROW_NUMBER() OVER (PARTITION BY destination ORDER BY created_at, id) AS place
-				FROM outbox WHERE channel = $1 AND state = 'pending'
-			) AS queues WHERE place = 1
-		) ORDER BY due_at, created_at LIMIT $2`, channel, limit)
+		FROM (SELECT head_id, head_due_at, head_since FROM outbox_queues WHERE channel = $1 ORDER BY head_due_at, head_since LIMIT $2) AS heads
+		CROSS JOIN outbox WHERE id = head_id ORDER BY head_due_at, head_since, id`, channel, limit)
 }
 
 // pendingDelivery matches a row ($1) only within the lease holder's channel ($2).
@@ -60,7 +61,7 @@ const pendingDelivery = ` WHERE id = $1 AND channel = $2 AND state = 'pending'`
 
 func (s *Store) updateDelivery(ctx context.Context, l Lease, id, set string, args ...any) error {
 	return s.underLease(ctx, l, func(q querier) error {
-		return q.change(errNotFound, `UPDATE outbox SET `+set+pendingDelivery, append([]any{id, l.Channel}, args...)...)
+		return changeDelivery(q, `UPDATE outbox SET `+set+pendingDelivery, append([]any{id, l.Channel}, args...)...)
 	})
 }
 
@@ -78,7 +79,7 @@ func (s *Store) CompleteRevocably(ctx context.Context, l Lease, id string, keep 
 			WHERE channel = $1 AND state = 'done' AND egress <> '{}' AND ended_at < now_ms() - $2`, l.Channel, keep.Milliseconds()); err != nil {
 			return err
 		}
-		return q.change(errNotFound, `UPDATE outbox SET state = 'done', ended_at = now_ms(), attempts = attempts + 1`+pendingDelivery, id, l.Channel)
+		return changeDelivery(q, `UPDATE outbox SET state = 'done', ended_at = now_ms(), attempts = attempts + 1`+pendingDelivery, id, l.Channel)
 	})
 }
 
@@ -106,8 +107,11 @@ func (s *Store) BuryDelivery(ctx context.Context, l Lease, id, cause string) err
 // since the report can arrive before the acknowledgement. An unknown ID is no error. It returns ErrFenced if the lease is lost.
 func (s *Store) RevokeDelivery(ctx context.Context, l Lease, id, cause string) error {
 	return s.underLease(ctx, l, func(q querier) error {
-		_, err := q.exec(`UPDATE outbox SET state = 'dead', ended_at = now_ms(), parts_done = 0, last_error = $3
+		err := changeDelivery(q, `UPDATE outbox SET state = 'dead', ended_at = now_ms(), parts_done = 0, last_error = $3
 			WHERE id = $1 AND channel = $2 AND state <> 'dead'`, id, l.Channel, cause)
+		if IsNotFound(err) {
+			return nil
+		}
 		return err
 	})
 }
@@ -141,17 +145,28 @@ func (s *Store) DeadDeliveries(ctx context.Context, channel, after string, limit
 // has its text.
 func (s *Store) ReviveDelivery(ctx context.Context, channel, id string) error {
 	return s.write(ctx, func(q querier) error {
-		return q.change(errNotFound, `UPDATE outbox SET state = 'pending', attempts = 0, due_at = 0, created_at = now_ms(), ended_at = NULL
-			WHERE id = $1 AND channel = $2 AND state = 'dead' AND egress <> '{}'`, id, channel)
+		const revivable = ` WHERE id = $1 AND channel = $2 AND state = 'dead' AND egress <> '{}'`
+		destination, err := one(q, scalar[string], `SELECT destination FROM outbox`+revivable, id, channel)
+		if err != nil {
+			return err
+		}
+		place, err := queueKey{channel, destination}.join(q, id)
+		if err != nil {
+			return err
+		}
+		return q.change(errNotFound, `UPDATE outbox SET state = 'pending', place = $3, attempts = 0, due_at = 0, created_at = now_ms(), ended_at = NULL`+revivable,
+			id, channel, place)
 	})
 }
 
 // Backlog counts a channel's rows that are not delivered.
 type Backlog struct{ Pending, Dead int }
 
-// Backlog counts a channel's pending and dead rows.
+// Backlog counts a channel's pending and dead rows. It reads an index entry for each, so it is a Report of the channel's.
 func (s *Store) Backlog(ctx context.Context, channel string) (Backlog, error) {
-	return one(s.read(ctx), func(b *Backlog) []any { return []any{&b.Pending, &b.Dead} }, `SELECT
-		(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'pending'),
-		(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'dead')`, channel)
+	return Report(ctx, s, "channel "+channel, func(ctx context.Context) (Backlog, error) {
+		return one(s.read(ctx), func(b *Backlog) []any { return []any{&b.Pending, &b.Dead} }, `SELECT
+			(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'pending'),
+			(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'dead')`, channel)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -15,7 +16,7 @@ import (
 
 const postgresConnections = 16
 
-type postgres struct{ db *sql.DB }
+type postgres struct{ db, reportPool *sql.DB }
 
 func openPostgres(ctx context.Context, url string) (*postgres, error) {
 	settings, err := pgx.ParseConfig(url)
@@ -39,7 +40,17 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &postgres{db}, nil
+	return &postgres{db: db, reportPool: openReportPool(settings.Copy())}, nil
+}
+
+// openReportPool connects only when it is used. When a context ends, pgx asks the server to cancel the statement.
+func openReportPool(settings *pgx.ConnConfig) *sql.DB {
+	// This ends a statement whose node has died. A live node's own deadline comes first.
+	settings.RuntimeParams["statement_timeout"] = strconv.FormatInt((ReportTimeout + time.Second).Milliseconds(), 10)
+	pool := stdlib.OpenDB(*settings)
+	pool.SetMaxOpenConns(reportReaders)
+	pool.SetMaxIdleConns(reportReaders)
+	return pool
 }
 
 func hasLiveNodes(q querier) (bool, error) {
@@ -49,8 +60,12 @@ func hasLiveNodes(q querier) (bool, error) {
 	return one(q, scalar[bool], `SELECT EXISTS `+liveNodes)
 }
 
-func (p *postgres) reader() executor { return remoteExecutor{p.db} }
-func (p *postgres) close() error     { return p.db.Close() }
+func (p *postgres) reader() executor       { return remoteExecutor{p.db} }
+func (p *postgres) reportReader() executor { return remoteExecutor{p.reportPool} }
+func (p *postgres) close() error           { return errors.Join(p.db.Close(), p.reportPool.Close()) }
+
+// A regular expression that begins with ***= is a literal text, which an automaton finds in one pass.
+func (*postgres) contains(text, part string) string { return text + ` ~ ('***=' || ` + part + `)` }
 
 func (p *postgres) transact(ctx context.Context, fn func(executor) error) error {
 	ctx, cancel := context.WithTimeout(ctx, operationTimeout)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/parley/parley/internal/panics"
@@ -22,7 +23,18 @@ type querier struct {
 	on  executor
 }
 
-func (s *Store) read(ctx context.Context) querier { return querier{ctx, s.backend.reader()} }
+func (s *Store) read(ctx context.Context) querier {
+	if inReport(ctx) {
+		return querier{ctx, s.backend.reportReader()}
+	}
+	return querier{ctx, s.backend.reader()}
+}
+
+// shared reports whether other transactions can run beside this one, as they do on PostgreSQL.
+func (q querier) shared() bool {
+	_, remote := q.on.(remoteExecutor)
+	return remote
+}
 
 // write runs fn as one transaction. If fn fails or panics, write rolls back and returns fn's own error,
 // unless a commit that fn shared has failed: fn may then have refused because of rows that were never stored.
@@ -86,12 +98,12 @@ func (q querier) change(otherwise error, query string, args ...any) error {
 // each scans rows into the fields that columns points at, until visit returns false.
 func each[T any](q querier, columns func(*T) []any, visit func(T) bool, query string, args ...any) error {
 	ctx := q.ctx
-	if _, remote := q.on.(remoteExecutor); remote {
+	if q.shared() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, operationTimeout)
 		defer cancel()
-	} else {
-		// A local read is short, and watching a context would cost it two goroutines.
+	} else if !inReport(ctx) {
+		// Any other local read is short, and watching a context would cost it two goroutines.
 		ctx = context.WithoutCancel(ctx)
 	}
 	rows, err := q.on.QueryContext(ctx, query, args...)
@@ -136,6 +148,15 @@ func one[T any](q querier, columns func(*T) []any, query string, args ...any) (T
 }
 
 func scalar[T any](value *T) []any { return []any{value} }
+
+// arguments collects the values of a statement that is put together from parts.
+type arguments []any
+
+// add returns the placeholder for value.
+func (a *arguments) add(value any) string {
+	*a = append(*a, value)
+	return "$" + strconv.Itoa(len(*a))
+}
 
 // millis scans Unix milliseconds into a time.
 type millis struct{ into *time.Time }

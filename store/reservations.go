@@ -71,15 +71,11 @@ func (s *Store) Balance(ctx context.Context, tally Tally) (Balance, error) {
 
 // balanceOf is one statement, so that it sees a reservation that is being settled exactly once.
 func balanceOf(q querier, tally Tally) (Balance, error) {
-	// One person's rows have an index of their own, which the general condition would not use.
-	narrow := ""
-	if tally.Person != "" {
-		narrow = ` AND person = $2`
-	}
+	var args arguments
+	query := `SELECT * FROM
+		(SELECT COALESCE(SUM(` + allTokens + `), 0), COALESCE(SUM(cost), 0) FROM ` + tally.ledger() + tally.where(&args) + ` AND day >= ` + args.add(tally.Since) + `) AS booked,
+		(SELECT COALESCE(SUM(tokens), 0), COALESCE(SUM(cost), 0) FROM reservations` + tally.where(&args) + `) AS reserved`
 	return one(q, func(b *Balance) []any {
 		return []any{&b.Booked.Tokens, &b.Booked.Cost, &b.Reserved.Tokens, &b.Reserved.Cost}
-	}, `SELECT * FROM
-		(SELECT COALESCE(SUM(`+allTokens+`), 0), COALESCE(SUM(cost), 0) FROM usage`+inAccount+narrow+` AND day >= $5) AS booked,
-		(SELECT COALESCE(SUM(tokens), 0), COALESCE(SUM(cost), 0) FROM reservations`+inAccount+`) AS reserved`,
-		tally.Tenant, tally.Person, tally.AgentID, tally.Channel, tally.Since)
+	}, query, args...)
 }

@@ -14,6 +14,8 @@ const expiryBatch = 500
 // Retention is how long each kind of row is kept. Zero is for ever.
 type Retention struct {
 	Conversations, Attachments, Receipts, Deliveries, Audit time.Duration
+	// Usage never reaches into the month that budgets count.
+	Usage time.Duration
 }
 
 // expiredCredentialRetention is how long an expired token is still listed.
@@ -48,8 +50,53 @@ func (s *Store) Expire(ctx context.Context, keep Retention) (deleted int, err er
 			return deleted, err
 		}
 	}
-	count, err := s.inBatches(ctx, keep.Conversations, 1, `SELECT id FROM conversations WHERE`+idleConversation, expireConversation)
+	count, err := s.expireUsage(ctx, keep.Usage)
+	deleted += count
+	if err != nil {
+		return deleted, err
+	}
+	count, err = s.inBatches(ctx, keep.Conversations, 1, `SELECT id FROM conversations WHERE`+idleConversation, expireConversation)
 	return deleted + count, err
+}
+
+// firstUsageDayKept is the day that is age before now, or the first of the month if that is earlier. The month is that of a day
+// ago, since another node's clock may be behind.
+func firstUsageDayKept(now time.Time, age time.Duration) string {
+	year, month, _ := now.UTC().AddDate(0, 0, -1).Date()
+	return min(Day(now.Add(-age)), Day(time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)))
+}
+
+// expireUsage deletes whole days. A day's sums go last, so a call that is cut short leaves a way to find the rest.
+func (s *Store) expireUsage(ctx context.Context, age time.Duration) (count int, err error) {
+	if age == 0 {
+		return 0, nil
+	}
+	kept := firstUsageDayKept(time.Now(), age)
+	for {
+		oldest, err := one(s.read(ctx), func(key *[2]string) []any { return []any{&key[0], &key[1]} },
+			`SELECT tenant, day FROM usage_sums WHERE day < $1 ORDER BY day LIMIT 1`, kept)
+		if IsNotFound(err) {
+			return count, nil
+		}
+		if err != nil {
+			return count, err
+		}
+		deleted, err := writeResult(ctx, s, func(q querier) (int64, error) { return expireUsageBatch(q, oldest[0], oldest[1]) })
+		if err != nil {
+			return count, err
+		}
+		count += int(deleted)
+	}
+}
+
+func expireUsageBatch(q querier, tenant, day string) (deleted int64, err error) {
+	const ofDay = ` WHERE tenant = $1 AND day = $2`
+	deleted, err = q.exec(`DELETE FROM usage`+ofDay+`
+		AND person <= (SELECT MAX(person) FROM (SELECT person FROM usage`+ofDay+` ORDER BY person LIMIT $3) AS batch)`, tenant, day, expiryBatch)
+	if err == nil && deleted == 0 {
+		_, err = q.exec(`DELETE FROM usage_sums`+ofDay, tenant, day)
+	}
+	return deleted, err
 }
 
 const idleConversation = ` updated_at < $1 AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL)`

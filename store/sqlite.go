@@ -43,13 +43,22 @@ func init() {
 		text, _ := args[0].(string)
 		return strings.ToLower(text), nil
 	})
+	// SQLite cannot be interrupted inside a function, and its LIKE and instr() are quadratic on repetitive text. Go's search
+	// changes to Rabin-Karp there.
+	sqlite.MustRegisterDeterministicScalarFunction("contains", 2, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		text, _ := args[0].(string)
+		part, _ := args[1].(string)
+		return strings.Contains(text, part), nil
+	})
 }
 
-// sqliteDB has one writer and a pool of readers, which WAL keeps from waiting for each other.
+// sqliteDB has one writer and two pools of readers, which WAL keeps from waiting for each other.
 type sqliteDB struct {
 	writer     *groupCommitter
 	readers    *statementCache
+	reporters  *statementCache
 	readPool   *sql.DB
+	reportPool *sql.DB
 	writerPool *sql.DB
 	// inUse is locked, shared, by every process that has the database open.
 	inUse *flock.Flock
@@ -90,14 +99,26 @@ func openSQLite(ctx context.Context, dir string) (_ *sqliteDB, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.readPool, err = sql.Open("sqlite", sqliteDSN(path, readerPragmas...)); err != nil {
+	if db.readPool, err = openReaders(path, sqliteReaders); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	db.readPool.SetMaxOpenConns(sqliteReaders)
-	db.readPool.SetMaxIdleConns(sqliteReaders)
+	if db.reportPool, err = openReaders(path, reportReaders); err != nil {
+		return nil, errors.Join(err, conn.Close(), db.readPool.Close())
+	}
 	db.readers = &statementCache{prepare: db.readPool.PrepareContext}
+	db.reporters = &statementCache{prepare: db.reportPool.PrepareContext}
 	db.writer = startGroupCommitter(conn)
 	return db, nil
+}
+
+func openReaders(path string, count int) (*sql.DB, error) {
+	pool, err := sql.Open("sqlite", sqliteDSN(path, readerPragmas...))
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(count)
+	pool.SetMaxIdleConns(count)
+	return pool, nil
 }
 
 func (db *sqliteDB) openElsewhere() (bool, error) {
@@ -124,12 +145,18 @@ func sqliteDSN(path string, pragmas ...string) string {
 
 func (db *sqliteDB) reader() executor { return db.readers }
 
+// The driver interrupts a statement only until its first row. After that a context is checked between rows, so a report's query
+// that may pass over many rows must sort or materialize its result.
+func (db *sqliteDB) reportReader() executor { return db.reporters }
+
+func (*sqliteDB) contains(text, part string) string { return `contains(` + text + `, ` + part + `)` }
+
 func (db *sqliteDB) transact(ctx context.Context, fn func(executor) error) error {
 	return db.writer.transact(ctx, fn)
 }
 
 func (db *sqliteDB) close() error {
-	return errors.Join(db.readPool.Close(), db.writer.stop(), db.writerPool.Close(), db.inUse.Close())
+	return errors.Join(db.readPool.Close(), db.reportPool.Close(), db.writer.stop(), db.writerPool.Close(), db.inUse.Close())
 }
 
 // statementCache prepares each statement once.

@@ -4,6 +4,7 @@
 //   - Each method is one whole transaction, unless it says otherwise. A write is on disk when its method returns nil.
 //   - Whatever starts or ends a turn first locks the conversation's row.
 //   - Every write by a turn is conditional on its fence, and every write by a channel on its lease's epoch.
+//   - A read inside Report has a reader of its own and a deadline, and stops when its caller does.
 //   - Failures are *Error, or one of the refusals that a method documents.
 package store
 
@@ -21,6 +22,7 @@ import (
 // NotFound and Conflict are kinds of *Error: test for them with IsNotFound and IsConflict.
 type Store struct {
 	backend        backend
+	reports        *reportQueue
 	installationID string
 }
 
@@ -28,6 +30,10 @@ type Store struct {
 type backend interface {
 	// reader runs single statements outside any transaction.
 	reader() executor
+	// reportReader is a reader with connections of its own, whose statements stop when their context ends.
+	reportReader() executor
+	// contains is the condition that one text holds another. It takes linear time on any input, which LIKE does not.
+	contains(text, part string) string
 	// transact runs fn atomically and durably. It may share its commit with other calls.
 	transact(ctx context.Context, fn func(executor) error) error
 	close() error
@@ -40,10 +46,8 @@ type executor interface {
 
 // Open opens PostgreSQL if a URL is given, else SQLite in dir, and migrates it.
 func Open(ctx context.Context, dir, postgresURL string) (*Store, error) {
-	var (
-		s   Store
-		err error
-	)
+	s := Store{reports: newReportQueue()}
+	var err error
 	if postgresURL != "" {
 		s.backend, err = openPostgres(ctx, postgresURL)
 	} else {

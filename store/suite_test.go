@@ -24,21 +24,30 @@ type fixture struct {
 
 // suite holds the tests that both databases must pass.
 var suite = map[string]func(fixture){
-	"turns run one at a time, in order":     turnsRunInOrder,
-	"a repeat writes nothing":               aRepeatWritesNothing,
-	"a takeover fences the old owner":       aTakeoverFences,
-	"a preview waits for earlier replies":   aPreviewWaits,
-	"a lease has one holder":                aLeaseHasOneHolder,
-	"text is stored as it came":             textIsStoredAsItCame,
-	"a failed write spoils no other":        aFailedWriteSpoilsNoOther,
-	"a panic fails only its own write":      aPanicFailsOnlyItsWrite,
-	"a newer schema is refused":             aNewerSchemaIsRefused,
-	"no migration runs under an older node": noMigrationUnderAnOlderNode,
-	"expiry spares what is still under way": expirySparesOpenWork,
-	"a tick has one taker":                  aTickHasOneTaker,
-	"a cool-down has one taker":             aCooldownHasOneTaker,
-	"an audit bucket displaces no other":    aBucketDisplacesOnlyItsOwn,
-	"processes that start together agree":   startingTogether,
+	"turns run one at a time, in order":      turnsRunInOrder,
+	"a repeat writes nothing":                aRepeatWritesNothing,
+	"a takeover fences the old owner":        aTakeoverFences,
+	"a preview waits for earlier replies":    aPreviewWaits,
+	"a lease has one holder":                 aLeaseHasOneHolder,
+	"text is stored as it came":              textIsStoredAsItCame,
+	"a failed write spoils no other":         aFailedWriteSpoilsNoOther,
+	"a panic fails only its own write":       aPanicFailsOnlyItsWrite,
+	"a newer schema is refused":              aNewerSchemaIsRefused,
+	"no migration runs under an older node":  noMigrationUnderAnOlderNode,
+	"expiry spares what is still under way":  expirySparesOpenWork,
+	"a tick has one taker":                   aTickHasOneTaker,
+	"a cool-down has one taker":              aCooldownHasOneTaker,
+	"an audit bucket displaces no other":     aBucketDisplacesOnlyItsOwn,
+	"a search finds what LIKE finds":         aSearchFindsWhatLikeFinds,
+	"a search is linear":                     aSearchIsLinear,
+	"reports hold up no other read":          reportsHoldUpNothing,
+	"a report ends with its caller":          aReportEndsWithItsCaller,
+	"deliveries outlast a clock's step back": deliveriesIgnoreTheClock,
+	"no delivery is stranded in its queue":   noDeliveryIsStranded,
+	"a long queue holds up no short one":     queuesTakeTurns,
+	"usage reports add up":                   usageReportsAddUp,
+	"expiry spares what budgets count":       expirySparesBudgets,
+	"processes that start together agree":    startingTogether,
 }
 
 func runSuite(t *testing.T, create func(*testing.T) database) {
@@ -310,7 +319,7 @@ func expirySparesOpenWork(f fixture) {
 		// Every row is older than an hour from now.
 		{-time.Hour, []int{1, 1, 0, 1, 0}},
 	} {
-		_, err := f.Expire(ctx, Retention{step.age, step.age, step.age, step.age, step.age})
+		_, err := f.Expire(ctx, Retention{step.age, step.age, step.age, step.age, step.age, step.age})
 		f.must(err)
 		f.equal(fmt.Sprint("rows after ", step.age),
 			[]int{f.count("conversations"), f.count("messages"), f.count("receipts"), f.count("outbox"), f.count("attachment_chunks")}, step.want)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -12,6 +13,29 @@ import (
 // Account is where usage is booked. As a filter it needs a Tenant, and any other field that is empty matches all.
 type Account struct {
 	Tenant, Person, AgentID, Channel string
+}
+
+// ledger is the table that answers for the account with the fewest rows.
+func (a Account) ledger() string {
+	if a.Person == "" {
+		return "usage_sums"
+	}
+	return "usage"
+}
+
+// where is the condition that matches the account's rows.
+func (a Account) where(args *arguments) string {
+	condition := ` WHERE tenant = ` + args.add(a.Tenant)
+	if a.Person != "" {
+		condition += ` AND person = ` + args.add(a.Person)
+	}
+	if a.AgentID != "" {
+		condition += ` AND agent_id = ` + args.add(a.AgentID)
+	}
+	if a.Channel != "" {
+		condition += ` AND channel = ` + args.add(a.Channel)
+	}
+	return condition
 }
 
 // Account is where the turn's usage is booked.
@@ -49,65 +73,68 @@ func settle(q querier, t Turn, spent Spent) error {
 			return err
 		}
 	}
-	// In one order, so that two turns of one account cannot deadlock.
-	charges := slices.SortedFunc(slices.Values(spent.Charges), func(a, b Charge) int { return cmp.Compare(a.Model, b.Model) })
-	for _, c := range charges {
-		estimated := 0
-		if c.Estimated {
-			estimated = 1
+	return book(q, spent.Charges)
+}
+
+// usageShards is how many rows of usage_sums share a sum on PostgreSQL.
+const usageShards = 8
+
+const allTokens = `input + output + cache_read + cache_write`
+
+// ledgerEntry is a charge, with the row of usage_sums that takes it.
+type ledgerEntry struct {
+	Charge
+	shard int
+}
+
+// book adds the charges to their people's rows, and then to the sums. It locks each table's rows in one order, so that two turns
+// cannot deadlock.
+func book(q querier, charges []Charge) error {
+	entries := make([]ledgerEntry, len(charges))
+	for i, c := range charges {
+		entries[i].Charge = c
+		if q.shared() {
+			entries[i].shard = int(crc32.ChecksumIEEE([]byte(c.Account.Person)) % usageShards)
 		}
-		if _, err := q.exec(`
-			INSERT INTO usage (tenant, person, day, agent_id, channel, model, calls, estimated, input, output, cache_read, cache_write, cost)
-			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10, $11, $12)
-			ON CONFLICT (tenant, person, day, agent_id, channel, model) DO UPDATE SET
-				calls = usage.calls + 1, estimated = usage.estimated + excluded.estimated,
-				input = usage.input + excluded.input, output = usage.output + excluded.output,
-				cache_read = usage.cache_read + excluded.cache_read, cache_write = usage.cache_write + excluded.cache_write,
-				cost = usage.cost + excluded.cost`,
-			c.Account.Tenant, c.Account.Person, Day(time.Now()), c.Account.AgentID, c.Account.Channel, c.Model,
-			estimated, c.Tokens.Input, c.Tokens.Output, c.Tokens.CacheRead, c.Tokens.CacheWrite, c.Cost); err != nil {
+	}
+	slices.SortFunc(entries, func(a, b ledgerEntry) int {
+		return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Account.AgentID, b.Account.AgentID),
+			cmp.Compare(a.Account.Channel, b.Account.Channel), cmp.Compare(a.shard, b.shard), cmp.Compare(a.Account.Person, b.Account.Person))
+	})
+	day := Day(time.Now())
+	for _, e := range entries {
+		if err := e.add(q, addToUsage, day, e.Account.Person); err != nil {
+			return err
+		}
+	}
+	for _, e := range entries {
+		if err := e.add(q, addToSums, day, e.shard); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// UsageQuery asks for an account's usage from one day to another, both included.
-type UsageQuery struct {
-	Account
-	From, To                                     string
-	ByDay, ByPerson, ByAgent, ByChannel, ByModel bool
-	Limit, Offset                                int
+var addToUsage, addToSums = ledgerUpsert("usage", "person"), ledgerUpsert("usage_sums", "shard")
+
+// ledgerUpsert is the statement that adds a charge to a table. The two tables differ in one column of their key.
+func ledgerUpsert(table, column string) string {
+	key := `tenant, day, agent_id, channel, model, ` + column
+	return `INSERT INTO ` + table + ` AS booked (` + key + `, calls, estimated, input, output, cache_read, cache_write, cost)
+		VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10, $11, $12)
+		ON CONFLICT (` + key + `) DO UPDATE SET
+			calls = booked.calls + 1, estimated = booked.estimated + excluded.estimated,
+			input = booked.input + excluded.input, output = booked.output + excluded.output,
+			cache_read = booked.cache_read + excluded.cache_read, cache_write = booked.cache_write + excluded.cache_write,
+			cost = booked.cost + excluded.cost`
 }
 
-// UsageRow is one group's usage. What it is not grouped by is empty.
-type UsageRow struct {
-	Day, Person, AgentID, Channel, Model string
-	// Email is set if Person is a user.
-	Email                 string
-	Calls, EstimatedCalls int64
-	Tokens                wire.Tokens
-	Cost                  int64
-}
-
-const (
-	// inAccount matches the rows of the account $1 to $4.
-	inAccount = ` WHERE tenant = $1 AND $2 IN ('', person) AND $3 IN ('', agent_id) AND $4 IN ('', channel)`
-	allTokens = `input + output + cache_read + cache_write`
-)
-
-// Usage sums the usage that matches u, with one row for each group, sorted by day, person, agent, channel and model.
-func (s *Store) Usage(ctx context.Context, u UsageQuery) ([]UsageRow, error) {
-	columns := func(r *UsageRow) []any {
-		return []any{&r.Day, &r.Person, &r.AgentID, &r.Channel, &r.Model, &r.Calls, &r.EstimatedCalls,
-			&r.Tokens.Input, &r.Tokens.Output, &r.Tokens.CacheRead, &r.Tokens.CacheWrite, &r.Tokens.Total, &r.Cost, &r.Email}
+func (c Charge) add(q querier, upsert, day string, personOrShard any) error {
+	estimated := 0
+	if c.Estimated {
+		estimated = 1
 	}
-	return all(s.read(ctx), columns, `
-		SELECT sums.*, COALESCE((SELECT email FROM users WHERE users.id = sums.person), '') FROM (
-			SELECT CASE WHEN $7 THEN day ELSE '' END, CASE WHEN $8 THEN person ELSE '' END AS person, CASE WHEN $9 THEN agent_id ELSE '' END,
-				CASE WHEN $10 THEN channel ELSE '' END, CASE WHEN $11 THEN model ELSE '' END,
-				SUM(calls), SUM(estimated), SUM(input), SUM(output), SUM(cache_read), SUM(cache_write), SUM(`+allTokens+`), SUM(cost)
-			FROM usage`+inAccount+` AND day >= $5 AND day <= $6 GROUP BY 1, 2, 3, 4, 5
-		) AS sums ORDER BY 1, 2, 3, 4, 5 LIMIT $12 OFFSET $13`,
-		u.Tenant, u.Person, u.AgentID, u.Channel, u.From, u.To, u.ByDay, u.ByPerson, u.ByAgent, u.ByChannel, u.ByModel, u.Limit, u.Offset)
+	_, err := q.exec(upsert, c.Account.Tenant, day, c.Account.AgentID, c.Account.Channel, c.Model, personOrShard,
+		estimated, c.Tokens.Input, c.Tokens.Output, c.Tokens.CacheRead, c.Tokens.CacheWrite, c.Cost)
+	return err
 }

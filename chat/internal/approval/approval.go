@@ -40,7 +40,9 @@ func (s *Service) List(ctx context.Context, viewer people.Sender, after string, 
 	if viewer.IsGatewayAdmin() {
 		onlyOf = ""
 	}
-	open, err := s.Store.OpenApprovals(ctx, viewer.Tenant, onlyOf, text.Storable(after), limit)
+	open, err := store.Report(ctx, s.Store, viewer.Person, func(ctx context.Context) ([]store.Approval, error) {
+		return s.Store.OpenApprovals(ctx, viewer.Tenant, onlyOf, text.Storable(after), limit)
+	})
 	pending := make([]Pending, len(open))
 	for i, a := range open {
 		pending[i] = Pending{Approval: a, MayApprove: checkScope(viewer) == nil && s.mayDecide(viewer, a, true) == nil}

@@ -24,7 +24,17 @@ func (s *Service) mayRead(who auth.Principal, c store.Conversation) bool {
 
 // List returns the user's conversations that they may read, most recently used first, starting after the given one if it is not nil.
 // It fills the page, since a short one tells a client that it is the last.
-func (s *Service) List(ctx context.Context, who auth.Principal, after *store.Conversation, limit int) (page []store.Conversation, err error) {
+func (s *Service) List(ctx context.Context, who auth.Principal, after *store.Conversation, limit int) ([]store.Conversation, error) {
+	if !s.rulesMayHide() {
+		return s.readablePage(ctx, who, after, limit)
+	}
+	// Filling the page may take all of the user's conversations.
+	return store.Report(ctx, s.Store, string(who.UserID), func(ctx context.Context) ([]store.Conversation, error) {
+		return s.readablePage(ctx, who, after, limit)
+	})
+}
+
+func (s *Service) readablePage(ctx context.Context, who auth.Principal, after *store.Conversation, limit int) (page []store.Conversation, err error) {
 	for size := limit; len(page) < limit; size = scanPage {
 		batch, err := s.Store.Conversations(ctx, who.UserID, after, size)
 		for _, c := range batch {
@@ -41,26 +51,12 @@ func (s *Service) List(ctx context.Context, who auth.Principal, after *store.Con
 }
 
 // Search finds the user's messages that contain a text, newest first. The offset counts only the hits that they may read.
-func (s *Service) Search(ctx context.Context, who auth.Principal, text string, limit, offset int) (page []store.SearchHit, err error) {
+func (s *Service) Search(ctx context.Context, who auth.Principal, text string, limit, offset int) ([]store.SearchHit, error) {
 	if !s.rulesMayHide() {
 		return s.Store.Search(ctx, who.UserID, text, limit, offset)
 	}
-	for scanned := 0; len(page) < limit; scanned += scanPage {
-		batch, err := s.Store.Search(ctx, who.UserID, text, scanPage, scanned)
-		for _, hit := range batch {
-			switch {
-			case !s.mayRead(who, store.Conversation{ID: hit.ConversationID, Name: hit.ConversationName, AgentID: hit.AgentID}):
-			case offset > 0:
-				offset--
-			case len(page) < limit:
-				page = append(page, hit)
-			}
-		}
-		if len(batch) < scanPage {
-			return page, err
-		}
-	}
-	return page, nil
+	readable := func(c store.Conversation) bool { return s.mayRead(who, c) }
+	return s.Store.SearchIn(ctx, who.UserID, readable, text, limit, offset)
 }
 
 // CheckFileReadable refuses a file that the user has only in conversations which they may not read.

@@ -21,6 +21,12 @@ func Explain(err error) *wire.Error {
 	if errors.Is(err, context.Canceled) {
 		return wire.Errorf(wire.CodeUnavailable, "the request was cancelled")
 	}
+	if errors.Is(err, store.ErrReportTimeout) {
+		return wire.Errorf(wire.CodeUnavailable, "a search or report may take %s, and this one took longer: ask for less", store.ReportTimeout)
+	}
+	if errors.Is(err, store.ErrReportsBusy) {
+		return wire.Errorf(wire.CodeOverloaded, "this waited %s behind other searches and reports: try again later", store.ReportWait)
+	}
 	if fault, ok := errors.AsType[*store.Error](err); ok {
 		switch fault.Kind {
 		case store.NotFound:

@@ -30,6 +30,8 @@ func TestExplainKeepsInternalsBehind(t *testing.T) {
 		&store.Error{Kind: store.IO, Err: errors.New("secret")}:                 wire.CodeStorage,
 		fmt.Errorf("secret: %w", context.Canceled):                              wire.CodeUnavailable,
 		fmt.Errorf("secret: %w", io.EOF):                                        wire.CodeInternal,
+		store.ErrReportTimeout:                                                  wire.CodeUnavailable,
+		store.ErrReportsBusy:                                                    wire.CodeOverloaded,
 	} {
 		told := notice.Explain(err)
 		expect.Equal(t, "the code, and whether the cause shows", []any{told.Code, strings.Contains(told.Message, "secret")}, []any{want, false}, err)
