@@ -183,4 +183,14 @@ export const chat = {
     await look(ada, "chat");
     await portrait(ada);
   },
+
+  async "Markdown that is too costly to draw is shown as it was written"({ bob }) {
+    const wideTable = `${"|a".repeat(2048)}\n${"|-".repeat(2048)}\n${"x\n".repeat(4096)}`;
+    const nestedQuotes = `${">".repeat(2048)}${"a\n".repeat(2048)}`;
+    for (const costly of [wideTable, nestedQuotes, "|**1. ".repeat(4096), `a${" ".repeat(16_384)}`, `[a]: https://a.test/${"b".repeat(8192)}\n\n${"[a]\n\n".repeat(1024)}`]) {
+      await begin(bob, `repeat ${costly}end`);
+      await finished(bob);
+      assert.equal(await lastReply(bob).locator(".markdown code").textContent(), `${costly}end`);
+    }
+  },
 };

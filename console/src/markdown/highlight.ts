@@ -18,7 +18,12 @@ import yaml from "highlight.js/lib/languages/yaml";
 const languages = { bash, c, css, diff, go, ini, java, javascript, json, python, rust, sql, typescript, xml, yaml };
 for (const [name, grammar] of Object.entries(languages)) hljs.registerLanguage(name, grammar);
 
-/** Returns nothing for an unknown language. */
+/** Several grammars take time that grows with the square of a line's length, or of a run of blank lines. */
+const longestLine = 500;
+
+/** Returns nothing for an unknown language, or for code with a long line. */
 export function highlight(code: string, language: string) {
+  // A line is taken with the white space behind it.
+  if (code.match(/[^\n]*\s*/g)?.some((line) => line.length > longestLine)) return undefined;
   return hljs.getLanguage(language) && hljs.highlight(code, { language, ignoreIllegals: true }).value;
 }

@@ -2,6 +2,7 @@
 // and what the renderer wrote must still pass the sanitiser's list.
 import DOMPurify from "dompurify";
 import { Marked, type Token } from "marked";
+import { lex } from "./lexer";
 
 const escape = (text: string) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
@@ -24,14 +25,22 @@ const prose = {
   ALLOW_ARIA_ATTR: false,
 };
 
-/** Splits Markdown into its blocks, so that a growing reply redraws only its last. */
+/** Each block is a component of its own. This counts the blank lines between them too. */
+const mostBlocks = 4000;
+
+const verbatim = (text: string): Token => ({ type: "code", raw: text, text });
+
+/** Splits Markdown into its blocks, so that a growing reply redraws only its last. What is too costly to draw is shown as it was written. */
 export function blocksOf(text: string): Token[] {
+  let blocks: Token[];
   try {
-    return marked.lexer(text).filter((block) => block.type !== "space" && block.type !== "def");
+    blocks = lex(text, marked.defaults);
   } catch {
-    // It is nested deeper than the stack.
-    return [{ type: "code", raw: text, text }];
+    return [verbatim(text)];
   }
+  const surplus = blocks.splice(mostBlocks);
+  if (surplus.length > 0) blocks.push(verbatim(surplus.map((block) => block.raw).join("")));
+  return blocks.filter((block) => block.type !== "space" && block.type !== "def");
 }
 
 export function renderBlock(block: Token): Node {
