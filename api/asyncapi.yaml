@@ -585,7 +585,7 @@ components:
       required: [turnId, previewId]
       properties:
         turnId: {type: string}
-        previewId: {type: string}
+        previewId: {type: string, description: "Empty asks whether the gateway could record a preview now, and changes nothing."}
     Progress:
       type: object
       required: [messageId, partsDone]

@@ -123,13 +123,16 @@ func (c *Client) Progress(ctx context.Context, p wire.Progress) (wire.Reply, err
 	})
 }
 
-// Preview stores the platform's ID of a turn's preview, so that the reply can replace it even after a restart. It refuses a
-// turn of which this connection was sent no Live event.
+// Preview stores the platform's ID of a turn's preview, so that the reply can replace it even after a restart. Without an
+// ID it stores nothing, and only says whether it could. It refuses a turn of which this connection was sent no Live event.
 func (c *Client) Preview(ctx context.Context, p wire.Preview) (wire.Reply, error) {
 	return whileActive(c, func(active *activeConn) (wire.Reply, error) {
 		turn, told := active.live.told.Get(p.TurnID)
 		if !told {
 			return replyOK, wire.Errorf(wire.CodeNotFound, "this connection was told of no such turn")
+		}
+		if p.PreviewID == "" {
+			return replyOK, c.channel.deps.Store.CheckLease(ctx, active.holder.lease)
 		}
 		if err := wire.CheckLabel("previewId", p.PreviewID, wire.MaxPlatformID); err != nil {
 			return replyOK, err

@@ -161,6 +161,7 @@ type Live struct {
 }
 
 // Preview names the platform's message that shows a turn's text so far. It comes back as Egress.PreviewID.
+// With an empty PreviewID it asks whether the gateway could record one now.
 type Preview struct {
 	TurnID    TurnID `json:"turnId"`
 	PreviewID string `json:"previewId"`

@@ -196,6 +196,11 @@ func (l *liveTurns) preview(ctx context.Context, turn *liveTurn, state *previewT
 	if state.part == "" || state.part == state.shown || !h.pace.mayEdit(start.Route.ResponseTarget.ChannelID, interval) {
 		return nil
 	}
+	if turn.previewID == "" && state.shown == "" {
+		if err := l.awaitGateway(ctx, start.TurnID); err != nil {
+			return err
+		}
+	}
 	release, err := h.pace.take(ctx, start.Route.ResponseTarget)
 	if err != nil {
 		return err
@@ -213,7 +218,20 @@ func (l *liveTurns) preview(ctx context.Context, turn *liveTurn, state *previewT
 	state.shown = state.part
 	if turn.previewID == "" && id != "" {
 		turn.previewID = id
-		h.gateway.emit(wire.EventPluginPreview, wire.Preview{TurnID: start.TurnID, PreviewID: id})
+		go l.record(wire.Preview{TurnID: start.TurnID, PreviewID: id})
 	}
 	return nil
+}
+
+// awaitGateway returns once the gateway is able to record a preview. One that was posted while the gateway is frozen, or has
+// no database, would stay in the chat for good if this process then lost the channel.
+func (l *liveTurns) awaitGateway(ctx context.Context, turn wire.TurnID) error {
+	// An older gateway refuses the question, which also shows that it is there.
+	_ = l.host.gateway.call(ctx, wire.EventPluginPreview, wire.Preview{TurnID: turn}, nil)
+	return ctx.Err()
+}
+
+// record repeats a preview's ID until the gateway has it. It outlasts the turn, whose reply may be left to another process.
+func (l *liveTurns) record(preview wire.Preview) {
+	_ = l.host.gateway.call(l.host.life, wire.EventPluginPreview, preview, nil) // After a refusal this process still has the ID.
 }

@@ -78,6 +78,10 @@ func (c *connection) Event(name string, args []json.RawMessage, ack socketio.Ack
 		go func() { ack(c.gateway.receive(read[wire.SignedIngress](c.gateway, payload))) }()
 		return
 	}
+	if name == wire.EventPluginPreview {
+		ack(c.gateway.recordPreview(read[wire.Preview](c.gateway, payload)))
+		return
+	}
 	reply := wire.StateReply{Reply: wire.Reply{OK: true}}
 	c.gateway.locked(func() { c.gateway.record(name, payload, &reply) })
 	ack(reply)
@@ -100,9 +104,6 @@ func (g *Gateway) record(event string, payload []byte, reply *wire.StateReply) {
 	case wire.EventPluginProgress:
 		progress := read[wire.Progress](g, payload)
 		g.progress[progress.MessageID] = progress.PartsDone
-	case wire.EventPluginPreview:
-		preview := read[wire.Preview](g, payload)
-		g.previews[preview.TurnID] = preview.PreviewID
 	case wire.EventPluginAlias:
 		g.publish(g.policy.WithAlias(read[wire.Alias](g, payload)))
 	case wire.EventPluginStateGet:
@@ -119,6 +120,20 @@ func (g *Gateway) record(event string, payload []byte, reply *wire.StateReply) {
 	default:
 		g.t.Errorf("the plugin sent the unknown event %q", event)
 	}
+}
+
+func (g *Gateway) recordPreview(preview wire.Preview) wire.Reply {
+	var intercept func(wire.Preview) error
+	g.locked(func() { intercept = g.interceptPreview })
+	if intercept != nil {
+		if err := intercept(preview); err != nil {
+			return wire.Reply{Code: wire.CodeStorage, Error: err.Error()}
+		}
+	}
+	if preview.PreviewID != "" {
+		g.locked(func() { g.previews[preview.TurnID] = preview.PreviewID })
+	}
+	return wire.Reply{OK: true}
 }
 
 func (g *Gateway) publish(policy wire.Policy) {

@@ -84,6 +84,8 @@ type Gateway struct {
 	progress    map[string]int
 	previews    map[wire.TurnID]string
 	log         strings.Builder
+
+	interceptPreview func(wire.Preview) error
 }
 
 // Start runs the plugin in this process, and returns once it has been given the channel.
@@ -194,6 +196,12 @@ func (g *Gateway) Policy() (policy wire.Policy) {
 // Intercept has fn see each valid ingress before it is stored; nil ends that. Fn may block, and may refuse with
 // a *wire.Error. Any other error stands for a storage fault, after which the plugin must try again.
 func (g *Gateway) Intercept(fn func(wire.Ingress) error) { g.locked(func() { g.intercept = fn }) }
+
+// InterceptPreviews has fn see each plugin:preview before it is recorded; nil ends that. Fn must not block. Its error stands
+// for a storage fault, after which the plugin must try again.
+func (g *Gateway) InterceptPreviews(fn func(wire.Preview) error) {
+	g.locked(func() { g.interceptPreview = fn })
+}
 
 // Health asks the plugin for its health.
 func (g *Gateway) Health() (health wire.Health) {
