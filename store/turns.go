@@ -282,11 +282,14 @@ type Progress struct {
 	ConversationID wire.ConversationID
 	// OpenSeq is the turn in progress, or LastSeq+1 if there is none.
 	OpenSeq, LastSeq int64
+	// Waiting says that the turn in progress waits for approval.
+	Waiting bool
 }
 
 // Progress returns each conversation's turn in progress and newest turn. Conversations that do not exist are left out.
 func (s *Store) Progress(ctx context.Context, ids ...wire.ConversationID) ([]Progress, error) {
-	return all(s.read(ctx), func(p *Progress) []any { return []any{&p.ConversationID, &p.OpenSeq, &p.LastSeq} }, `
-		SELECT id, COALESCE((SELECT MIN(seq) FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL), last_seq + 1), last_seq
+	return all(s.read(ctx), func(p *Progress) []any { return []any{&p.ConversationID, &p.OpenSeq, &p.LastSeq, &p.Waiting} }, `
+		SELECT id, COALESCE((SELECT MIN(seq) FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL), last_seq + 1), last_seq,
+			EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL AND state = 'waiting')
 		FROM conversations WHERE id IN (SELECT value FROM json_each($1))`, asJSON{ids})
 }

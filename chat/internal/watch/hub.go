@@ -118,8 +118,13 @@ func (h *Hub) locate(ctx context.Context, req Request) (progress store.Progress,
 }
 
 // seekOpenTurn asks the other nodes for the live log of a turn in progress, whose start may have gone by unheard.
+// A turn that waits for approval has no log on any node, so its watches are sent to the database for the request.
 func (h *Hub) seekOpenTurn(p store.Progress) {
-	if p.OpenSeq <= p.LastSeq {
+	switch {
+	case p.Waiting:
+		h.Bus.Settle(p.ConversationID, p.OpenSeq+1)
+		h.Bus.Announce(p.ConversationID, p.OpenSeq)
+	case p.OpenSeq <= p.LastSeq:
 		h.Bus.Seek(p.ConversationID)
 	}
 }

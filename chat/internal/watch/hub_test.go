@@ -31,6 +31,24 @@ func TestANodeThatHearsNothingCatchesUpFromTheDatabase(t *testing.T) {
 	})
 }
 
+func TestANodeThatHearsNothingShowsAnApprovalRequest(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		deaf := &watch.Hub{Store: g.Store, Bus: chattest.Must(bus.New(bus.Options{})), Logger: slog.New(slog.DiscardHandler)}
+		go deaf.Run(t.Context())
+		w := &chattest.Watcher{}
+		w.Watch = chattest.Must(deaf.Watch(t.Context(), watch.Request{ConversationID: g.Send(g.Ada, "c", "ponder mail").ConversationID}, w))
+		w.Watch.Release()
+		chattest.Pass(0)
+		g.Model.Release()
+		chattest.Pass(10 * time.Second)
+		expect.Equal(t, "while it waits", w.Seen(), []string{"start 1", "text Looking.", "approval mail"})
+
+		expect.NoError(t, g.Decide(g.Ada, g.OpenApproval(), true))
+		chattest.Pass(3 * time.Second)
+		expect.Equal(t, "afterwards", w.Seen()[3:], []string{"call mail", "result mail", "text \n\ngot: ran mail", "end completed"})
+	})
+}
+
 type brokenSink struct{ chattest.Watcher }
 
 func (*brokenSink) Send(event wire.Event) {
