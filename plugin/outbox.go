@@ -15,6 +15,8 @@ import (
 
 const (
 	maxDeliveriesInFlight = 64
+	// maxDeliveriesPerChat leaves room for the others beside a chat with many threads whose sends hang.
+	maxDeliveriesPerChat = 16
 	// outboxPoll covers for a wake-up that was lost between nodes.
 	outboxPoll         = 2 * time.Second
 	firstDeliveryDelay = time.Second
@@ -36,13 +38,13 @@ type outbox struct {
 	channel *channel
 	holder  *leaseHolder
 	conn    connection
-	// inFlight holds the destinations being served. Only run touches it, so a row that it reads is never one just finished.
-	inFlight map[string]bool
+	// inFlight has the chat of each destination being served. Only run touches it, so a row that it reads is never one just finished.
+	inFlight map[string]wire.ChannelID
 	finished chan string
 }
 
 func newOutbox(holder *leaseHolder, conn connection) *outbox {
-	return &outbox{channel: holder.channel, holder: holder, conn: conn, inFlight: map[string]bool{}, finished: make(chan string, maxDeliveriesInFlight)}
+	return &outbox{channel: holder.channel, holder: holder, conn: conn, inFlight: map[string]wire.ChannelID{}, finished: make(chan string, maxDeliveriesInFlight)}
 }
 
 // run returns when ctx ends, the connection is gone or the lease is lost; or, at shutdown, when nothing is due.
@@ -65,7 +67,7 @@ func (o *outbox) run(ctx context.Context) {
 			o.channel.logger.Warn("could not read the outbox", "event", "outbox.read", "error", err)
 		}
 		for _, row := range due {
-			o.inFlight[row.Destination] = true
+			o.inFlight[row.Destination] = row.Chat()
 			senders.Go(func() {
 				o.send(ctx, row)
 				o.finished <- row.Destination
@@ -98,17 +100,35 @@ func (o *outbox) nextRows(ctx context.Context) (due []store.Delivery, wait time.
 	if err := o.channel.deps.Store.CheckLease(ctx, o.holder.lease); err != nil {
 		return nil, wait, err
 	}
-	rows, err := o.channel.deps.Store.NextDeliveries(ctx, o.channel.cfg.Name, maxDeliveriesInFlight)
+	perChat, fullChats := o.load()
+	rows, err := o.channel.deps.Store.NextDeliveriesExcept(ctx, o.channel.cfg.Name, fullChats, maxDeliveriesInFlight)
 	for _, row := range rows {
-		switch {
-		case o.inFlight[row.Destination]:
+		switch _, underWay := o.inFlight[row.Destination]; {
+		case underWay:
 		case row.Wait > 0:
 			wait = min(wait, row.Wait)
-		case len(o.inFlight)+len(due) < maxDeliveriesInFlight:
+		case len(o.inFlight)+len(due) == maxDeliveriesInFlight:
+		case perChat[row.Chat()] == maxDeliveriesPerChat:
+			// The chat has only now filled up, and its rows may hide those of others. The next read leaves it out.
+			wait = 0
+		default:
+			perChat[row.Chat()]++
 			due = append(due, row)
 		}
 	}
 	return due, wait, err
+}
+
+// load counts each chat's deliveries in flight, and lists the chats that may have no more.
+func (o *outbox) load() (perChat map[wire.ChannelID]int, full []wire.ChannelID) {
+	perChat = map[wire.ChannelID]int{}
+	for _, chat := range o.inFlight {
+		perChat[chat]++
+		if perChat[chat] == maxDeliveriesPerChat {
+			full = append(full, chat)
+		}
+	}
+	return perChat, full
 }
 
 // send makes one try at a row, and records how it went.

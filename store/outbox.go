@@ -22,6 +22,12 @@ type Delivery struct {
 	Age  time.Duration
 }
 
+// Chat is the chat whose queue, or whose thread's queue, the row is in.
+func (d Delivery) Chat() wire.ChannelID {
+	chat, _, _ := strings.Cut(d.Destination, "\n")
+	return wire.ChannelID(chat)
+}
+
 func destinationOf(target wire.Target) string {
 	return string(target.ChannelID) + "\n" + string(target.ThreadID)
 }
@@ -47,13 +53,24 @@ func enqueueGuarded(q querier, deliveries []wire.Egress, guard *Guard) error {
 // NextDeliveries returns the first pending row of each destination, those due soonest first.
 // A destination's later rows wait for it, which keeps them in order.
 func (s *Store) NextDeliveries(ctx context.Context, channel string, limit int) ([]Delivery, error) {
+	return s.NextDeliveriesExcept(ctx, channel, nil, limit)
+}
+
+// NextDeliveriesExcept is NextDeliveries without the rows for some chats and their threads.
+func (s *Store) NextDeliveriesExcept(ctx context.Context, channel string, chats []wire.ChannelID, limit int) ([]Delivery, error) {
+	prefixes := make([]string, len(chats))
+	for i, chat := range chats {
+		prefixes[i] = destinationOf(wire.Target{ChannelID: chat})
+	}
 	columns := func(d *Delivery) []any {
 		return []any{asJSON{&d.Egress}, asJSON{&d.Guard}, &d.Destination, &d.Attempts, &d.PartsDone, &d.Wait, &d.Age}
 	}
 	return all(s.read(ctx), columns, `
 		SELECT egress, guard, destination, attempts, parts_done, (due_at - now_ms()) * 1000000, (now_ms() - created_at) * 1000000
-		FROM (SELECT head_id, head_due_at, head_since FROM outbox_queues WHERE channel = $1 ORDER BY head_due_at, head_since LIMIT $2) AS heads
-		CROSS JOIN outbox WHERE id = head_id ORDER BY head_due_at, head_since, id`, channel, limit)
+		FROM (SELECT head_id, head_due_at, head_since FROM outbox_queues WHERE channel = $1
+			AND NOT EXISTS (SELECT 1 FROM json_each($3) WHERE substr(destination, 1, length(value)) = value)
+			ORDER BY head_due_at, head_since LIMIT $2) AS heads
+		CROSS JOIN outbox WHERE id = head_id ORDER BY head_due_at, head_since, id`, channel, limit, asJSON{prefixes})
 }
 
 // pendingDelivery matches a row ($1) only within the lease holder's channel ($2).

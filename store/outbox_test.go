@@ -97,3 +97,14 @@ func queuesTakeTurns(f fixture) {
 	f.must(f.PostponeDelivery(ctx, lease, "p", time.Hour, "busy"))
 	f.equal("the order", f.deliver(lease, 10), []string{"l1", "s", "l2", "l3", "p"})
 }
+
+func deliveriesLeaveOutAChat(f fixture) {
+	f.open()
+	thread := egress("thread", "busy")
+	thread.Route.ResponseTarget.ThreadID = "1"
+	_, err := f.finish(*f.accept("c", "", "hello").Claimed, egress("own", "busy"), thread, egress("other", "busy2"))
+	f.must(err)
+	rows, err := f.NextDeliveriesExcept(f.t.Context(), "irc", []wire.ChannelID{"busy"}, 1)
+	f.must(err)
+	f.equal("the row", []any{len(rows), rows[0].Egress.Message.ID, rows[0].Chat()}, []any{1, "other", wire.ChannelID("busy2")})
+}

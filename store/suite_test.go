@@ -28,6 +28,7 @@ var suite = map[string]func(fixture){
 	"a repeat writes nothing":                aRepeatWritesNothing,
 	"a takeover fences the old owner":        aTakeoverFences,
 	"a preview waits for earlier replies":    aPreviewWaits,
+	"deliveries can leave out a chat":        deliveriesLeaveOutAChat,
 	"a lease has one holder":                 aLeaseHasOneHolder,
 	"text is stored as it came":              textIsStoredAsItCame,
 	"a failed write spoils no other":         aFailedWriteSpoilsNoOther,

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/parley/parley/internal/ratelimit"
@@ -28,6 +29,8 @@ type Host struct {
 	rates    *ratelimit.Limiter
 	pace     *pacer
 	channel  Channel
+	// notices has a key for each notice that is on its way.
+	notices sync.Map
 	// life ends when the channel must leave the platform.
 	life    context.Context
 	end     context.CancelFunc

@@ -3,6 +3,7 @@ package sdk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -11,7 +12,6 @@ import (
 )
 
 const (
-	inboxCapacity = 1024
 	// backlogHeadStart is how long new messages wait for the older ones of their chat to be read.
 	backlogHeadStart = 10 * time.Second
 	backlogReaders   = 4
@@ -23,8 +23,8 @@ const (
 // platform's Timestamp. A thread that NewThread creates is taken to have its message's ID.
 type Inbox struct {
 	host *Host
-	// slots holds a token for each message that is queued or held back.
-	slots chan struct{}
+	// quota counts each message that is queued or held back.
+	quota *Quota
 	queue Queue[wire.Target]
 
 	mu      sync.Mutex
@@ -35,6 +35,8 @@ type queuedMessage struct {
 	Incoming
 	cursor *cursor
 	done   []func()
+	// release gives back its room in the quota.
+	release func()
 }
 
 // Backlog is a stretch of history to read.
@@ -50,26 +52,37 @@ type Backlog struct {
 
 // Inbox returns an empty inbox. A channel needs one, for all its connections.
 func (h *Host) Inbox() *Inbox {
-	return &Inbox{host: h, slots: make(chan struct{}, inboxCapacity), cursors: map[string]*cursor{}}
+	return &Inbox{host: h, quota: h.Quota(), cursors: map[string]*cursor{}}
 }
 
-// Add queues a new message, and waits only while the inbox is full. Done, if not nil, is called once the message is
-// stored or finally refused, also for a repeat; it is where to acknowledge.
+// Add queues a new message. While there is no room it waits or refuses, as [Quota.Take] does. Done, if not nil, is called
+// once the message is stored or finally refused, also for a repeat; it is where to acknowledge.
 func (in *Inbox) Add(m Incoming, done func()) { in.add(m, done, true) }
 
 func (in *Inbox) add(m Incoming, done func(), live bool) {
-	select {
-	case in.slots <- struct{}{}:
-	case <-in.host.life.Done():
-		return
-	}
-	a := &queuedMessage{Incoming: m}
+	a := &queuedMessage{Incoming: m, release: func() {}}
 	if done != nil {
 		a.done = append(a.done, done)
 	}
 	in.mu.Lock()
-	defer in.mu.Unlock()
 	a.cursor = in.cursorOf(m.Source)
+	repeat := a.mergeIfRepeat()
+	in.mu.Unlock()
+	if repeat {
+		return
+	}
+	// A backlog is never refused: its reader has a goroutine of its own, and can wait.
+	release, err := in.quota.take(in.host.life, m, live)
+	if errors.Is(err, ErrChatFull) {
+		in.markHandled(a)
+		a.finish()
+	}
+	if err != nil {
+		return
+	}
+	a.release = release
+	in.mu.Lock()
+	defer in.mu.Unlock()
 	if live && a.cursor != nil && a.cursor.holding {
 		a.cursor.held = append(a.cursor.held, a)
 		return
@@ -116,19 +129,29 @@ func (a *queuedMessage) finish() {
 	}
 }
 
+// mergeIfRepeat reports whether the cursor knows the message, which then ends with its first copy. It needs Inbox.mu.
+func (a *queuedMessage) mergeIfRepeat() bool {
+	if a.cursor == nil {
+		return false
+	}
+	if first := a.cursor.pending[a.key()]; first != nil {
+		first.done = append(first.done, a.done...)
+		return true
+	}
+	_, handled := a.cursor.Handled[a.key()]
+	if handled {
+		go a.finish()
+	}
+	return handled
+}
+
 func (in *Inbox) enqueue(a *queuedMessage) {
-	if c := a.cursor; c != nil {
-		if first := c.pending[a.key()]; first != nil {
-			first.done = append(first.done, a.done...)
-			<-in.slots
-			return
-		}
-		if _, handled := c.Handled[a.key()]; handled {
-			go a.finish()
-			<-in.slots
-			return
-		}
-		c.pending[a.key()] = a
+	if a.mergeIfRepeat() {
+		a.release()
+		return
+	}
+	if a.cursor != nil {
+		a.cursor.pending[a.key()] = a
 	}
 	target := wire.Target{ChannelID: a.ChannelID, ThreadID: a.ThreadID}
 	if a.NewThread != nil && !IsCommand(a.Content) {
@@ -152,7 +175,7 @@ func (in *Inbox) handle(a *queuedMessage) {
 func (in *Inbox) markHandled(a *queuedMessage) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	<-in.slots
+	a.release()
 	if a.cursor != nil {
 		a.cursor.record(a)
 		in.advanceCursor(a.cursor)

@@ -15,10 +15,7 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-const (
-	refusalReportsPerMinute = 60
-	noticeTimeout           = 30 * time.Second
-)
+const refusalReportsPerMinute = 60
 
 // Incoming is a message as a plugin read it from its platform. The plugin has already dropped its own and other bots'.
 type Incoming struct {
@@ -42,11 +39,14 @@ type Incoming struct {
 	// NewThread, if set, creates the thread in which the message is answered. It runs after the checks, under
 	// threads_per_minute, and never for a command. If it fails the sender is told, and nothing is dispatched.
 	NewThread func(ctx context.Context) (wire.ThreadID, error)
+	// Complete, if set, adds what must be asked of the platform, such as a quoted message, and reports whether the message is
+	// for the bot after all. It runs first, where it holds up only its own chat. It must leave Source, ID and ThreadID alone.
+	Complete func(ctx context.Context, m *Incoming) (forBot bool)
 }
 
 // Outcome is what became of a message. Whatever it is, the plugin is done with the message and advances its cursor.
 type Outcome struct {
-	// Refusal is nil if the message is stored.
+	// Refusal is nil if the message is stored, or if its Complete found that it is not for the bot.
 	Refusal *wire.Error
 	// Duplicate says that it had been stored before.
 	Duplicate bool
@@ -56,6 +56,23 @@ type Outcome struct {
 // and Receive. A sender who is let in but refused, for a rate or a size, is told why; others get no sign of life.
 // An error means that ctx ended first, and the cursor must stay.
 func (h *Host) Handle(ctx context.Context, m Incoming) (Outcome, error) {
+	if m.Complete != nil {
+		if forBot := m.Complete(ctx, &m); !forBot || ctx.Err() != nil {
+			return Outcome{}, ctx.Err()
+		}
+	}
+	return h.admit(m, func(m *Incoming, policy wire.Policy, grant wire.Grant) (Outcome, error) {
+		return h.submit(ctx, m, policy, grant)
+	})
+}
+
+// turnAway refuses a message as Handle would, so that only a sender who is let in is told.
+func (h *Host) turnAway(m Incoming, refusal *wire.Error) {
+	_, _ = h.admit(m, func(*Incoming, wire.Policy, wire.Grant) (Outcome, error) { return Outcome{}, refusal }) // A refusal is no error.
+}
+
+// admit passes a message on to submit if the policy allows it, and reports a refusal by either.
+func (h *Host) admit(m Incoming, submit func(*Incoming, wire.Policy, wire.Grant) (Outcome, error)) (Outcome, error) {
 	m.ID = cmp.Or(m.ID, rand.Text())
 	if m.Timestamp.IsZero() {
 		m.Timestamp = time.Now()
@@ -73,7 +90,7 @@ func (h *Host) Handle(ctx context.Context, m Incoming) (Outcome, error) {
 		m.NewThread = nil
 	}
 
-	outcome, err := h.submit(ctx, &m, policy, grant)
+	outcome, err := submit(&m, policy, grant)
 	if refusal, refused := errors.AsType[*wire.Error](err); refused {
 		outcome = h.refuse(m, refusal)
 		err = nil
@@ -191,24 +208,4 @@ func (h *Host) refuse(m Incoming, refusal *wire.Error) Outcome {
 		})
 	}
 	return Outcome{Refusal: refusal}
-}
-
-// notifySender sends a notice in the background, outside the outbox. A sender gets the same one at most once a minute.
-func (h *Host) notifySender(about wire.Ingress, text string) {
-	route := about.Route
-	if !h.rates.Allow(fmt.Sprintf("notice %q %q %q", route.AuthorizationChannelID, about.Message.SenderID, text), 1) {
-		return
-	}
-	notice := wire.Egress{CorrelationID: about.CorrelationID, Route: route, Message: wire.Message{
-		ID: rand.Text(), ChannelName: route.ChannelName, ChannelID: route.ResponseTarget.ChannelID, ThreadID: route.ResponseTarget.ThreadID,
-		ReplyToID: about.NativeMessageID, SenderID: wire.UserID(route.LogicalAgentID), SenderKind: wire.SenderSystem,
-		Content: text, ContentKind: wire.ContentText, Timestamp: time.Now().UTC(),
-	}}
-	go func() {
-		ctx, cancel := context.WithTimeout(h.life, noticeTimeout)
-		defer cancel()
-		if err := h.send(ctx, notice); err != nil && h.life.Err() == nil {
-			h.Logger.Warn("could not send a notice", "event", "notice.failed", "error", err)
-		}
-	}()
 }

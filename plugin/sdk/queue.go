@@ -5,7 +5,7 @@ import "github.com/parley/parley/internal/keyedqueue"
 // Queue runs jobs in order for each key, such as a chat, and lets no key wait for another. It is for a plugin that
 // cannot use an [Inbox]. The zero value is ready for use on any goroutine, and must not be copied once used.
 //
-// It has no bound, so a plugin must stop reading from its platform while too many of its jobs are unfinished.
+// It has no bound: take room for each message from a [Quota].
 type Queue[K comparable] struct {
 	jobs keyedqueue.Queue[K]
 }

@@ -19,11 +19,8 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-const (
-	// burst is how many lines go out before lines_per_second applies.
-	burst         = 4
-	queueCapacity = 1024
-)
+// burst is how many lines go out before lines_per_second applies.
+const burst = 4
 
 // Plugin returns the IRC plugin.
 func Plugin() sdk.Plugin {
@@ -58,8 +55,10 @@ type channel struct {
 	tls      *tls.Config
 	// current is the last connection that registered, if any.
 	current atomic.Pointer[connection]
-	// received outlasts a connection, since IRC would not send its messages again.
-	received chan received
+	// life ends when the channel leaves the server. The messages in byChat last that long, since IRC would not send them again.
+	life   context.Context
+	byChat sdk.Queue[wire.ChannelID]
+	quota  *sdk.Quota
 	// complaints bounds the log lines about senders who have no account.
 	complaints *rate.Limiter
 }
@@ -67,7 +66,7 @@ type channel struct {
 func newChannel(host *sdk.Host) (sdk.Channel, error) {
 	c := &channel{
 		host: host, settings: settings{TLS: true, Nick: "parley", RequireMention: true, LinesPerSecond: 1},
-		received: make(chan received, queueCapacity), complaints: rate.NewLimiter(1, 10),
+		quota: host.Quota(), complaints: rate.NewLimiter(1, 10),
 	}
 	err := host.Settings(&c.settings)
 	if err != nil {
@@ -122,7 +121,7 @@ func (s settings) tlsConfig() (*tls.Config, error) {
 func (s settings) saslUser() string { return string(cmp.Or(s.SASLUser, s.Nick)) }
 
 func (c *channel) Start(ctx context.Context) error {
-	go c.forward(ctx)
+	c.life = ctx
 	return c.Connection.Start(ctx)
 }
 

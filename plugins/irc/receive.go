@@ -41,10 +41,7 @@ func (c *channel) receiveFrom(conn *connection) {
 			return
 		}
 		if h, ok := c.read(conn, m); ok {
-			select {
-			case c.received <- h:
-			case <-conn.ctx.Done():
-			}
+			c.queue(conn.ctx, h)
 		}
 	})
 }
@@ -116,18 +113,22 @@ func cutAddress(text string, isBot func(name string) bool) (rest string, address
 	return strings.TrimSpace(rest[end+1:]), true
 }
 
-func (c *channel) forward(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case h := <-c.received:
-			if err := c.remember(ctx, h); err != nil && ctx.Err() == nil {
-				c.host.Logger.Error("could not store a sender's nickname", "event", "state.failed", "error", err)
-			}
-			_, _ = c.host.Handle(ctx, h.Incoming) // It fails only if ctx has ended.
-		}
+func (c *channel) queue(ctx context.Context, h received) {
+	release, err := c.quota.Take(ctx, h.Incoming)
+	if err != nil {
+		return
 	}
+	c.byChat.Add(h.ChannelID, func() {
+		defer release()
+		c.forward(c.life, h)
+	})
+}
+
+func (c *channel) forward(ctx context.Context, h received) {
+	if err := c.remember(ctx, h); err != nil && ctx.Err() == nil {
+		c.host.Logger.Error("could not store a sender's nickname", "event", "state.failed", "error", err)
+	}
+	_, _ = c.host.Handle(ctx, h.Incoming) // It fails only if ctx has ended.
 }
 
 // remember stores who is to get a private chat's replies, for the next process too. Strangers cause no write.

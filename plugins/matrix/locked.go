@@ -15,6 +15,7 @@ const (
 	keyPatience    = time.Minute
 	maxLocked      = 1000
 	noticeInterval = 10 * time.Minute
+	noticeTimeout  = 30 * time.Second
 	apology        = "I could not decrypt your message. Please send it again. If that fails too, send /discardsession first, " +
 		"and let your client encrypt for unverified devices."
 )
@@ -31,7 +32,7 @@ func (s *syncer) unlock(ctx context.Context, m lockedMessage) error {
 	plain, err := s.account.cipher.decrypt(ctx, m.event)
 	switch {
 	case err == nil:
-		s.account.submit(ctx, plain, m.source, m.done)
+		s.account.submit(plain, m.source, m.done)
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case !s.channel.admits(m.source):
@@ -66,7 +67,12 @@ func (s *syncer) reportUnreadable(ctx context.Context, m lockedMessage) {
 	s.lastNotice[room] = time.Now()
 	content := literal(apology)
 	content.GetRelatesTo().SetReplyTo(m.event.ID)
-	if _, err := s.account.send(ctx, room, content, digest(m.event.ID.String())); err != nil && ctx.Err() == nil {
-		s.channel.host.Logger.Warn("could not send a notice", "event", "notice.failed", "error", err)
-	}
+	// The sync does not wait for a send that may hang.
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, noticeTimeout)
+		defer cancel()
+		if _, err := s.account.send(ctx, room, content, digest(m.event.ID.String())); err != nil && !errors.Is(err, context.Canceled) {
+			s.channel.host.Logger.Warn("could not send a notice", "event", "notice.failed", "error", err)
+		}
+	}()
 }

@@ -132,6 +132,7 @@ func TestRooms(t *testing.T) {
 		"answers from its invitation on":         (*scene).arrival,
 		"fills a gap":                            (*scene).gap,
 		"keeps the token behind a slow message":  (*scene).slowMessage,
+		"reads on beside a room that hangs":      (*scene).hangingRoom,
 		"follows threads and replies":            (*scene).threads,
 		"streams by edits":                       (*scene).streaming,
 		"turns a lost preview into the reply":    (*scene).lostPreview,
@@ -224,6 +225,32 @@ func (s *scene) slowMessage() {
 	s.g.Intercept(nil)
 	s.g.Restart()
 	s.next("slow")
+}
+
+func (s *scene) hangingRoom() {
+	slow := s.direct()
+	quick := s.ada.Create(matrixtest.Room{Direct: true}, s.bot.User)
+	first := s.ada.Say(slow, "first")
+	s.next("first")
+	mend := s.bot.Faults.Add(func(c matrixtest.Call) *fakeplatform.Fault {
+		if !strings.Contains(c.Path, "/event/") {
+			return nil
+		}
+		return &fakeplatform.Fault{Hold: s.Context().Done()}
+	})
+	// Each lookup of what they reply to runs into its timeout.
+	const replies = 12
+	for i := range replies {
+		s.ada.Send(slow, &event.MessageEventContent{MsgType: event.MsgText, Body: fmt.Sprint("reply ", i), RelatesTo: new(event.RelatesTo).SetReplyTo(first)})
+	}
+	s.ada.Say(quick, "quick")
+	isQuick := func(in wire.Ingress) bool { return in.Message.Content == "quick" }
+	sdktest.Eventually(s, "the other room's message", func() bool { return slices.ContainsFunc(s.g.Received(), isQuick) })
+	if lookups := len(s.bot.Calls.Where(matrixtest.Is("/event/"))); lookups == replies {
+		s.Errorf("it came only after all %d lookups", lookups)
+	}
+	mend()
+	sdktest.Eventually(s, "every reply", func() bool { return len(s.g.Received()) == 2+replies })
 }
 
 func (s *scene) threads() {

@@ -14,7 +14,7 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-// lookupTimeout is short, since the sync waits for a message that is only context.
+// lookupTimeout is short, since the chat's later messages wait for one that is only context.
 const lookupTimeout = 5 * time.Second
 
 func (s *syncer) receive(ctx context.Context, e *event.Event, b *batch) error {
@@ -31,12 +31,12 @@ func (s *syncer) receive(ctx context.Context, e *event.Event, b *batch) error {
 		s.joined[e.RoomID] = true
 		return s.unlock(ctx, lockedMessage{event: e, source: src, done: b.hold(), deadline: time.Now().Add(keyPatience)})
 	}
-	s.account.submit(ctx, e, src, b.hold())
+	s.account.submit(e, src, b.hold())
 	return nil
 }
 
 // submit calls done once the message is stored, refused or found not to be for the bot.
-func (a *account) submit(ctx context.Context, e *event.Event, src wire.Source, done func()) {
+func (a *account) submit(e *event.Event, src wire.Source, done func()) {
 	content := messageIn(e)
 	// Bots write notices, and an edit is not a new prompt.
 	if content == nil || content.MsgType == event.MsgNotice || content.RelatesTo.GetReplaceID() != "" {
@@ -49,14 +49,21 @@ func (a *account) submit(ctx context.Context, e *event.Event, src wire.Source, d
 		Files: a.filesOf(content),
 	}
 	in.Content, in.Mentioned = a.cutAddress(content)
-	if content.RelatesTo.GetReplyTo() != "" && a.channel.admits(src) {
-		a.addReply(ctx, &in, e.RoomID, content.RelatesTo.GetReplyTo())
-	}
-	if (in.Content == "" && len(in.Files) == 0) || (!in.Direct && !in.Mentioned && a.channel.settings.RequireMention) {
+	if earlier := content.RelatesTo.GetReplyTo(); earlier != "" && a.channel.admits(src) {
+		in.Complete = func(ctx context.Context, in *sdk.Incoming) bool {
+			a.addReply(ctx, in, e.RoomID, earlier)
+			return a.isForBot(*in)
+		}
+	} else if !a.isForBot(in) {
 		done()
 		return
 	}
 	a.channel.inbox.Add(in, done)
+}
+
+func (a *account) isForBot(in sdk.Incoming) bool {
+	hasContent := in.Content != "" || len(in.Files) > 0
+	return hasContent && (in.Direct || in.Mentioned || !a.channel.settings.RequireMention)
 }
 
 // messageIn is nil unless the event is a well-formed message.

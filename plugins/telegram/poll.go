@@ -22,10 +22,17 @@ const (
 	conflictMemory = 15 * time.Second
 )
 
+// rawUpdate has the fields that are used of the Bot API's Update.
+type rawUpdate struct {
+	ID      int64           `json:"update_id"`
+	Message json.RawMessage `json:"message"`
+}
+
 // update is an Update of the Bot API. Its message is nil if it is of no use.
 type update struct {
 	id      int64
 	message *gotgbot.Message
+	raw     json.RawMessage
 }
 
 // listen stores no cursor: Telegram keeps each update until a later offset confirms it, and the gateway drops repeats.
@@ -38,9 +45,12 @@ func (c *channel) listen(ctx context.Context) error {
 		c.host.Logger.Warn("could not offer a deep link", "event", "link.url", "error", err)
 	}
 	ctx, interrupt := context.WithCancelCause(ctx)
-	w := newWindow(reader{channel: c, me: me, interrupt: interrupt}.receive)
+	w := newWindow(reader{channel: c, me: me, interrupt: interrupt})
 	defer w.running.Wait()
 	defer interrupt(nil)
+	if err := w.resume(ctx); err != nil {
+		return err
+	}
 
 	var offset int64
 	var lastConflict time.Time
@@ -73,10 +83,7 @@ func (c *channel) poll(ctx context.Context, offset int64, seconds int) ([]update
 	answer, err := c.bot.RequestWithContext(ctx, "getUpdates",
 		map[string]any{"offset": offset, "limit": pollLimit, "timeout": seconds, "allowed_updates": []string{"message"}},
 		&gotgbot.RequestOpts{Timeout: time.Duration(seconds+10) * time.Second})
-	var raw []struct {
-		ID      int64           `json:"update_id"`
-		Message json.RawMessage `json:"message"`
-	}
+	var raw []rawUpdate
 	if err == nil {
 		err = json.Unmarshal(answer, &raw)
 	}
@@ -85,7 +92,7 @@ func (c *channel) poll(ctx context.Context, offset int64, seconds int) ([]update
 	}
 	updates := make([]update, len(raw))
 	for i, u := range raw {
-		updates[i].id = u.ID
+		updates[i] = update{id: u.ID, raw: u.Message}
 		if err := json.Unmarshal(u.Message, &updates[i].message); err != nil && u.Message != nil {
 			updates[i].message = nil
 			c.host.Logger.Warn("skipped a message of an unknown form", "event", "update.unreadable", "update", u.ID, "error", err)

@@ -23,22 +23,28 @@ type reader struct {
 	interrupt context.CancelCauseFunc
 }
 
-// receive takes one message, or the items of an album.
-func (r reader) receive(ctx context.Context, messages []*gotgbot.Message) error {
+// prepare turns one message, or the items of an album, into the work that it needs, which is nil if there is none.
+// The work fails only if its ctx ends.
+func (r reader) prepare(messages []*gotgbot.Message) (in sdk.Incoming, work func(context.Context) error) {
 	m := messages[0]
+	in.ChannelID = format[wire.ChannelID](m.Chat.Id)
 	switch {
 	case m.MigrateToChatId != 0:
-		return r.channel.migrate(ctx, m.Chat.Id, m.MigrateToChatId)
+		return in, func(ctx context.Context) error { return r.channel.migrate(ctx, m.Chat.Id, m.MigrateToChatId) }
 	case m.MigrateFromChatId != 0:
-		return r.channel.migrate(ctx, m.MigrateFromChatId, m.Chat.Id)
+		return in, func(ctx context.Context) error { return r.channel.migrate(ctx, m.MigrateFromChatId, m.Chat.Id) }
 	case m.From == nil || m.From.IsBot || m.SenderChat != nil:
 		// With sender_chat, from is a stand-in that many people share.
-		return nil
+		return in, nil
 	}
-	in := r.incoming(messages)
+	in = r.incoming(messages)
 	if (in.Content == "" && len(in.Files) == 0) || (!in.Direct && !in.Mentioned && r.channel.settings.RequireMention) {
-		return nil
+		return in, nil
 	}
+	return in, func(ctx context.Context) error { return r.receive(ctx, in) }
+}
+
+func (r reader) receive(ctx context.Context, in sdk.Incoming) error {
 	if len(in.Files) > 0 {
 		if err := r.channel.transfers.Acquire(ctx, 1); err != nil {
 			return err

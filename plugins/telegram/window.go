@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -16,10 +17,12 @@ import (
 const albumWait = time.Second
 
 // window works through the unconfirmed updates: each chat's in order, and no chat waiting for another.
+// An update is confirmed only once it is handled or parked.
 type window struct {
-	// receive fails only if its ctx ends.
-	receive func(ctx context.Context, messages []*gotgbot.Message) error
-	// byChat holds no more than the unconfirmed updates, of which a poll returns at most pollLimit.
+	reader  reader
+	parking parking
+	// quota bounds what byChat holds.
+	quota   *sdk.Quota
 	byChat  sdk.Queue[int64]
 	running sync.WaitGroup
 	// batches are in the order of their first updates.
@@ -29,17 +32,29 @@ type window struct {
 
 // batch is one message for the gateway: a single update, or an album.
 type batch struct {
-	first, last int64
-	chat        int64
-	messages    []*gotgbot.Message
-	grown       time.Time
-	queued      bool
-	// done is closed once the gateway has answered.
+	first, last    int64
+	chat           int64
+	album          string
+	updates        []update
+	grown          time.Time
+	queued, parked bool
+	// done is closed once the message is stored or finally refused.
 	done chan struct{}
 }
 
-func newWindow(receive func(context.Context, []*gotgbot.Message) error) *window {
-	return &window{receive: receive, known: map[int64]bool{}}
+func newWindow(r reader) *window {
+	host := r.channel.host
+	return &window{reader: r, parking: parking{host, r.me.Id}, quota: host.Quota(), known: map[int64]bool{}}
+}
+
+// resume queues what an earlier connection parked, ahead of all that Telegram still has.
+func (w *window) resume(ctx context.Context) error {
+	batches, err := w.parking.load(ctx)
+	for _, b := range batches {
+		w.queue(ctx, b)
+		w.removeWhenDone(ctx, b)
+	}
+	return err
 }
 
 // advance takes a poll's updates, gives them a moment, and returns the next poll's offset. That is 0 when there is nothing
@@ -54,7 +69,8 @@ func (w *window) advance(ctx context.Context, updates []update) (offset int64) {
 		}
 		w.known[u.id] = true
 	}
-	w.enqueue(ctx, len(updates) == pollLimit)
+	full := len(updates) == pollLimit
+	w.queueComplete(ctx, full)
 
 	patience, cancel := context.WithTimeout(ctx, busyPoll)
 	defer cancel()
@@ -64,10 +80,13 @@ func (w *window) advance(ctx context.Context, updates []update) (offset int64) {
 		case <-patience.Done():
 		}
 	}
+	if full {
+		w.parkUnfinished(ctx)
+	}
 	offset = updates[len(updates)-1].id + 1
 	for _, b := range slices.Backward(w.batches) {
 		// An album is confirmed whole, or its rest would pass for a new message after a crash.
-		if !b.finished() || b.last >= offset {
+		if !b.safe() || b.last >= offset {
 			offset = min(offset, b.first)
 		}
 	}
@@ -79,54 +98,112 @@ func (w *window) advance(ctx context.Context, updates []update) (offset int64) {
 func (w *window) add(u update) {
 	m := u.message
 	i := slices.IndexFunc(w.batches, func(b *batch) bool {
-		return !b.queued && b.chat == m.Chat.Id && m.MediaGroupId != "" && b.messages[0].MediaGroupId == m.MediaGroupId
+		return !b.queued && b.chat == m.Chat.Id && m.MediaGroupId != "" && b.album == m.MediaGroupId
 	})
 	if i < 0 {
 		i = len(w.batches)
-		w.batches = append(w.batches, &batch{first: u.id, chat: m.Chat.Id, done: make(chan struct{})})
+		w.batches = append(w.batches, newBatch())
 	}
-	b := w.batches[i]
-	b.last = u.id
-	b.messages = append(b.messages, m)
-	b.grown = time.Now()
+	w.batches[i].add(u)
 }
 
-// enqueue queues every batch that is complete, unless an earlier one of its chat is not.
+// queueComplete queues every batch that is complete, unless an earlier one of its chat is not.
 // If the poll was full, an album may go on in the next.
-func (w *window) enqueue(ctx context.Context, full bool) {
+func (w *window) queueComplete(ctx context.Context, full bool) {
 	awaitsAlbum := map[int64]bool{}
 	for i, b := range w.batches {
 		if b.queued || awaitsAlbum[b.chat] {
 			continue
 		}
-		isAlbum := b.messages[0].MediaGroupId != ""
-		mayBeCutOff := full && i > 0 && !w.batches[0].finished()
-		if isAlbum && (time.Since(b.grown) < albumWait || mayBeCutOff) {
+		mayBeCutOff := full && i > 0 && !w.batches[0].safe()
+		if b.album != "" && (time.Since(b.grown) < albumWait || mayBeCutOff) {
 			awaitsAlbum[b.chat] = true
 			continue
 		}
-		b.queued = true
-		w.running.Add(1)
-		w.byChat.Add(b.chat, func() { w.handle(ctx, b) })
+		w.queue(ctx, b)
 	}
 }
 
-// handle leaves a batch unconfirmed once ctx has ended, and so all those behind it too.
-func (w *window) handle(ctx context.Context, b *batch) {
-	defer w.running.Done()
-	if ctx.Err() != nil {
+// queue leaves a batch unfinished once ctx has ended, and so all those behind it too.
+func (w *window) queue(ctx context.Context, b *batch) {
+	b.queued = true
+	in, work := w.reader.prepare(b.messages())
+	if work == nil {
+		close(b.done)
 		return
 	}
-	if err := w.receive(ctx, b.messages); err == nil {
+	release, err := w.quota.Take(ctx, in)
+	if errors.Is(err, sdk.ErrChatFull) {
 		close(b.done)
+	}
+	if err != nil {
+		return
+	}
+	w.running.Add(1)
+	w.byChat.Add(b.chat, func() {
+		defer w.running.Done()
+		defer release()
+		if ctx.Err() == nil && work(ctx) == nil {
+			close(b.done)
+		}
+	})
+}
+
+// parkUnfinished stops at the first batch that cannot be parked, since a later one must not be resumed ahead of it.
+func (w *window) parkUnfinished(ctx context.Context) {
+	for _, b := range w.batches {
+		if b.safe() {
+			continue
+		}
+		if !b.queued {
+			return
+		}
+		if err := w.parking.store(ctx, b); err != nil {
+			if ctx.Err() == nil {
+				w.parking.host.Logger.Warn("could not set a slow message aside, so other chats wait for it", "event", "update.park", "update", b.first, "error", err)
+			}
+			return
+		}
+		b.parked = true
+		w.removeWhenDone(ctx, b)
 	}
 }
 
-func (b *batch) finished() bool {
+func (w *window) removeWhenDone(ctx context.Context, b *batch) {
+	w.running.Go(func() {
+		select {
+		case <-b.done:
+			w.parking.remove(ctx, b)
+		case <-ctx.Done():
+		}
+	})
+}
+
+func newBatch() *batch { return &batch{done: make(chan struct{})} }
+
+func (b *batch) add(u update) {
+	if len(b.updates) == 0 {
+		b.first, b.chat, b.album = u.id, u.message.Chat.Id, u.message.MediaGroupId
+	}
+	b.last = u.id
+	b.updates = append(b.updates, u)
+	b.grown = time.Now()
+}
+
+func (b *batch) messages() []*gotgbot.Message {
+	messages := make([]*gotgbot.Message, len(b.updates))
+	for i, u := range b.updates {
+		messages[i] = u.message
+	}
+	return messages
+}
+
+// safe reports whether a crash would no longer lose the batch.
+func (b *batch) safe() bool {
 	select {
 	case <-b.done:
 		return true
 	default:
-		return false
+		return b.parked
 	}
 }

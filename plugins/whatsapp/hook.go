@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // notification is the body of a webhook. Messages stay raw, so that one of an unknown form spoils no other.
@@ -78,12 +80,25 @@ func (c *channel) receiveNotification(ctx context.Context, n notification) error
 		}
 	}
 	slices.SortStableFunc(messages, func(a, b message) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
+	bySender := map[string][]message{}
+	for _, m := range messages {
+		bySender[m.sender()] = append(bySender[m.sender()], m)
+	}
+	// One notification may hold the messages of several chats, and none waits for another.
+	var chats errgroup.Group
+	for _, messages := range bySender {
+		chats.Go(func() error { return c.receiveInOrder(ctx, messages) })
+	}
+	return cmp.Or(chats.Wait(), ctx.Err())
+}
+
+func (c *channel) receiveInOrder(ctx context.Context, messages []message) error {
 	for _, m := range messages {
 		if err := c.receive(ctx, m); err != nil {
 			return err
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
 // unpack passes over the app's other phone numbers, and other fields, such as the echoes of the business's own messages.

@@ -47,6 +47,8 @@ type media struct {
 	Filename string `json:"filename"`
 }
 
+func (m message) sender() string { return cmp.Or(m.UserID, m.Phone) }
+
 // receive fails if the message must come again.
 func (c *channel) receive(ctx context.Context, m message) error {
 	ctx, postpone := context.WithCancel(ctx)
@@ -72,6 +74,12 @@ func (c *channel) receive(ctx context.Context, m message) error {
 	}
 	if m.GroupID != "" || (in.Content == "" && in.Files == nil) {
 		return nil
+	}
+	if in.Files != nil {
+		if !c.downloads.begin(m.sender()) {
+			return errTooManyDownloads
+		}
+		defer c.downloads.end(m.sender())
 	}
 	var err error
 	in.Source, err = c.identify(ctx, m)

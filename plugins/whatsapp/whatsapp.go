@@ -53,7 +53,8 @@ type channel struct {
 	settings settings
 	http     *http.Client
 	// doubts asks for a probe ahead of time.
-	doubts chan struct{}
+	doubts    chan struct{}
+	downloads downloads
 
 	mu sync.Mutex
 	// latest is each chat's last message, to which the typing indicator is tied.

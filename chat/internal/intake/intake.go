@@ -141,9 +141,9 @@ func (s *Service) Queue(ctx context.Context, m Message) (Accepted, error) {
 	})
 	switch {
 	case errors.Is(err, store.ErrSenderBusy):
-		return Accepted{}, wire.Errorf(wire.CodeOverloaded, "you are at the limit of %d unanswered messages (limits.turns_per_sender)", limits.TurnsPerSender)
+		return Accepted{}, queueFull(m, "you are at the limit of %d unanswered messages (limits.turns_per_sender)", limits.TurnsPerSender)
 	case errors.Is(err, store.ErrQueueFull):
-		return Accepted{}, wire.Errorf(wire.CodeOverloaded, "this conversation is at the limit of %d unanswered messages (limits.turns_per_conversation)", limits.TurnsPerConversation)
+		return Accepted{}, queueFull(m, "this conversation is at the limit of %d unanswered messages (limits.turns_per_conversation)", limits.TurnsPerConversation)
 	case errors.Is(err, store.ErrAttachmentGone):
 		return Accepted{}, files.ErrNoUpload
 	case err != nil:
@@ -156,6 +156,15 @@ func (s *Service) Queue(ctx context.Context, m Message) (Accepted, error) {
 		s.Bus.Wake(bus.TopicTurns)
 	}
 	return Accepted{Receipt: stored.Receipt, OpenSeq: stored.OldestOpenSeq, Info: new(settings.Info(m.Conversation.Name)), Origin: m.Sender.Origin}, nil
+}
+
+// queueFull asks a client to try again. For a channel's message it is final, and the plugin tells the sender:
+// a platform hands over all chats in one stream, which a message that is held back would block.
+func queueFull(m Message, format string, limit int) error {
+	if m.Ingress != nil {
+		return wire.Errorf(wire.CodeRateLimited, format+": send it again once some are answered", limit)
+	}
+	return wire.Errorf(wire.CodeOverloaded, format, limit)
 }
 
 // Apply commits a change that begins no turn, and wakes whatever must act on it. It returns the conversation as it then is.
