@@ -9,6 +9,7 @@
 //   - A tool is called only if the sender may use it at that moment, and only after the call is stored as dispatched. So it never runs twice.
 //   - Every call in a prompt is followed by its result.
 //   - No request goes to a model without a reservation from the budget, and each one is counted.
+//   - A prompt is built only once the turn has a place at the provider, and is let go of when the answer begins.
 package agent
 
 import (
@@ -82,6 +83,8 @@ type Input struct {
 	History History
 	Budget  Budget
 	Steps   Steps
+	// Queues may be nil, and then nothing waits.
+	Queues Queues
 	// ToolAccess reads the sender's rights as they are now. Ask it before offering tools, and again before each call.
 	// After an error no tool may be used.
 	ToolAccess func(context.Context) (mayUse func(tool.Ref) bool, err error)

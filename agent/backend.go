@@ -16,14 +16,17 @@ import (
 type backend struct {
 	provider provider.Provider
 	model    config.Model
-	retries  int
-	cooldown time.Duration
+	entry    config.Provider
 
 	// coolingDown is 1 for a while after the model has failed.
 	coolingDown expiringInt
 	// window is the context size that an overflow error named.
 	window expiringInt
+	// calls counts the answers under way.
+	calls atomic.Int64
 }
+
+func (b *backend) isHealthy() bool { return b.coolingDown.get() == 0 }
 
 // backends makes each backend on its first use. A provider's models share its connections.
 type backends struct {
@@ -54,7 +57,7 @@ func (bs *backends) of(model config.Model) *backend {
 		bs.providers[entry] = bs.newProvider(entry)
 	}
 	if bs.models[key] == nil {
-		bs.models[key] = &backend{provider: bs.providers[entry], model: model, retries: entry.Retries, cooldown: entry.Cooldown}
+		bs.models[key] = &backend{provider: bs.providers[entry], model: model, entry: entry}
 	}
 	return bs.models[key]
 }

@@ -39,10 +39,16 @@ func (l *modelLoop) compact(ctx context.Context, b *backend, limits trim, room i
 		return nil
 	}
 	if l.in.Agent.Compaction == config.CompactBySummary {
+		if l.summaryFailed {
+			return nil
+		}
 		summary, err := l.summarise(ctx, b, old, limits)
+		if fault, failed := errors.AsType[*provider.Error](err); failed && fault.MayBeFull() {
+			// Whether to wait for a place is the caller's to find out.
+			return err
+		}
 		if errors.Is(err, errNoSummary) {
-			// The turn goes on without those turns, and the next one tries again.
-			l.in.Logger.Warn("could not summarise a conversation", "event", "summary.failed", "error", err)
+			l.giveUpSummary(err)
 			return nil
 		}
 		if err != nil {
@@ -51,6 +57,12 @@ func (l *modelLoop) compact(ctx context.Context, b *backend, limits trim, room i
 		l.past.Summary = summary
 	}
 	return l.in.History.KeepSummary(ctx, old[len(old)-1].Seq, l.past.Summary)
+}
+
+// giveUpSummary lets the turn go on without its oldest turns. The next turn tries again.
+func (l *modelLoop) giveUpSummary(cause error) {
+	l.in.Logger.Warn("could not summarise a conversation", "event", "summary.failed", "error", cause)
+	l.summaryFailed = true
 }
 
 var errNoSummary = errors.New("no summary was made")

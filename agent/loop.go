@@ -21,6 +21,9 @@ func (modelAgent) Recovery() Recovery { return AskAgain }
 
 // Run asks the model, makes the calls that it asks for, and asks again, until the model answers without a call.
 func (a modelAgent) Run(ctx context.Context, in Input, events Events) (Outcome, error) {
+	if in.Queues == nil {
+		in.Queues = noQueues{}
+	}
 	l := &modelLoop{backends: a.backends, tools: a.tools, redactor: a.redactor, in: in, events: events, steps: in.Committed}
 	if err := l.listTools(ctx); err != nil {
 		return Outcome{}, err
@@ -58,9 +61,10 @@ type modelLoop struct {
 	offers []tool.Offer
 	// unavailable names the tool servers that could not be asked.
 	unavailable []string
-	// past was recalled for a prompt of recalledFor bytes.
-	past        Past
-	recalledFor int
+	// past is held only while a prompt is being built.
+	past Past
+	// summaryFailed keeps each later step from paying for another try.
+	summaryFailed bool
 	// promptCaps is the most bytes of prompt that each model may be sent, once it has refused more.
 	promptCaps map[*backend]int
 }

@@ -63,18 +63,36 @@ func (l *modelLoop) promptRoom(b *backend) int {
 	return min((l.window(b)-l.outputRoom(b))*bytesPerToken, cmp.Or(l.promptCaps[b], unlimited))
 }
 
-// prompt builds the next request. To make it fit, it trims the earlier turns, then compacts them, and then trims this
-// turn's tool results. The message to answer is never cut: if that is too long, the provider refuses it.
-func (l *modelLoop) prompt(ctx context.Context, b *backend) (*provider.Request, error) {
+// prompt reads the history and builds the next request, within the node's memory budget. The caller must release the memory.
+func (l *modelLoop) prompt(ctx context.Context, b *backend) (*provider.Request, Memory, error) {
 	room := l.promptRoom(b)
-	if l.recalledFor != room {
-		// Twice the room, so that what has just outgrown it is there to be summarised.
-		past, err := l.in.History.Recall(ctx, Reach{Bytes: 2 * room, MessageBytes: room / 2})
-		if err != nil {
-			return nil, err
-		}
-		l.past, l.recalledFor = past, room
+	// Twice the room, so that what has just outgrown it is there to be summarised.
+	reach := Reach{Bytes: 2 * room, MessageBytes: room / 2}
+	memory, err := l.in.Queues.HoldMemory(ctx, memoryToRecall(reach))
+	if err != nil {
+		return nil, nil, err
 	}
+	var req *provider.Request
+	defer func() {
+		l.past = Past{}
+		if req == nil {
+			memory.Release()
+		}
+	}()
+	if l.past, err = l.in.History.Recall(ctx, reach); err != nil {
+		return nil, nil, err
+	}
+	memory.Resize(memoryOfPast(l.past))
+	if req, err = l.fit(ctx, b, room); err != nil {
+		return nil, nil, err
+	}
+	memory.Resize(memoryOfRequest(req))
+	return req, memory, nil
+}
+
+// fit builds a request of at most room bytes. To make it fit, it trims the earlier turns, then compacts them, and then trims this
+// turn's tool results. The message to answer is never cut: if that is too long, the provider refuses it.
+func (l *modelLoop) fit(ctx context.Context, b *backend, room int) (*provider.Request, error) {
 	req := &provider.Request{Model: b.model.ID, System: l.system(), Thinking: l.in.Thinking}
 	if asked := cmp.Or(l.past.MaxOutputTokens, l.in.Agent.MaxOutputTokens); asked > 0 {
 		req.MaxTokens = min(asked, l.outputRoom(b))
@@ -100,7 +118,7 @@ func (l *modelLoop) prompt(ctx context.Context, b *backend) (*provider.Request, 
 	earlier := l.earlier(l.past, trim)
 	if sizeOfMessages(earlier...) > forEarlier {
 		if err := l.compact(ctx, b, trim, forEarlier); err != nil {
-			return req, err
+			return nil, err
 		}
 		earlier = l.earlier(l.past, trim)
 		if sizeOfMessages(earlier...) > forEarlier {

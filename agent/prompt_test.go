@@ -42,7 +42,7 @@ func loopOn(past Past, window int) *modelLoop {
 		offers:   []tool.Offer{{Tool: provider.Tool{Name: "t"}}},
 		in: Input{
 			Agent:   config.Agent{ContextTokens: window, Compaction: config.CompactBySummary},
-			History: journal, Budget: journal, Logger: slog.New(slog.DiscardHandler),
+			History: journal, Budget: journal, Queues: noQueues{}, Logger: slog.New(slog.DiscardHandler),
 		},
 	}
 }
@@ -94,7 +94,7 @@ func TestEveryRequestFitsAndKeepsCallsWithTheirResults(t *testing.T) {
 			check(&req)
 			return emit(provider.Delta{Text: []byte(drawText(t, 20_000))})
 		})
-		req, err := run.prompt(t.Context(), b)
+		req, _, err := run.prompt(t.Context(), b)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/parley/parley/agent/provider"
@@ -19,6 +20,8 @@ const (
 	maxRetryAfter = 10 * time.Minute
 	// maxOverflows bounds the ever smaller prompts that are tried after an overflow.
 	maxOverflows = 5
+	// maxRefusalsAlone is how often a turn with a fallback waits for a model that has no other call from this node.
+	maxRefusalsAlone = 3
 	// windowLifetime lets a server that was restarted with a larger window be sent larger prompts again.
 	windowLifetime = time.Hour
 )
@@ -30,10 +33,10 @@ func (l *modelLoop) candidates() []*backend {
 		if i > 0 && model == l.in.Model {
 			continue
 		}
-		if b := l.backends.of(model); b.coolingDown.get() != 0 {
-			coolingDown = append(coolingDown, b)
-		} else {
+		if b := l.backends.of(model); b.isHealthy() {
 			healthy = append(healthy, b)
+		} else {
+			coolingDown = append(coolingDown, b)
 		}
 	}
 	return append(healthy, coolingDown...)
@@ -41,19 +44,20 @@ func (l *modelLoop) candidates() []*backend {
 
 // ask gets one whole answer, from the first model that gives one.
 func (l *modelLoop) ask(ctx context.Context) (result provider.Result, err error) {
-	for _, b := range l.candidates() {
-		result, err = l.askWithRetries(ctx, b)
+	candidates := l.candidates()
+	for i, b := range candidates {
+		result, err = l.askWithRetries(ctx, b, candidates[i+1:])
 		if err == nil {
 			b.coolingDown.clear()
 		}
 		fault, failed := errors.AsType[*provider.Error](err)
-		if !failed {
+		if !failed && !errors.Is(err, ErrQueueTimeout) && !errors.Is(err, errPassedOver) {
 			return result, err
 		}
 		// The turns that this model failed to summarise were left out, and the next model may do better.
-		l.recalledFor = 0
-		if affectsOtherTurns(fault) && b.cooldown > 0 {
-			b.coolingDown.set(1, max(b.cooldown, min(fault.RetryAfter, maxRetryAfter)))
+		l.summaryFailed = false
+		if failed && affectsOtherTurns(fault) && b.entry.Cooldown > 0 {
+			b.coolingDown.set(1, max(b.entry.Cooldown, min(fault.RetryAfter, maxRetryAfter)))
 		}
 	}
 	return result, err
@@ -68,38 +72,40 @@ func affectsOtherTurns(fault *provider.Error) bool {
 	return fault.Transient || fault.Kind == provider.ModelNotFound || fault.Kind == provider.Network
 }
 
-// askWithRetries tries a transient failure again after a pause, and an overflow with a smaller prompt.
-func (l *modelLoop) askWithRetries(ctx context.Context, b *backend) (result provider.Result, err error) {
-	var failures, overflows, refusedSize int
-	var lastOverflow error
+// askWithRetries waits again while the provider is full. It tries another transient failure again after a pause,
+// and an overflow with a smaller prompt. Fallbacks are the models that would be asked next.
+func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []*backend) (provider.Result, error) {
+	r := &request{backend: b, fallbacks: fallbacks, ticket: l.in.Queues.Join(b.entry)}
+	var failures, overflows, refusals int
 	for {
-		req, err := l.prompt(ctx, b)
-		if err != nil {
-			return result, err
-		}
-		size := sizeOf(req)
-		if lastOverflow != nil && size >= refusedSize {
-			// Nothing is left to take out.
-			return result, lastOverflow
-		}
-		if err := l.events.Rewind(ctx); err != nil {
-			return result, err
-		}
-		result, err = l.callModel(ctx, b, req, l.events.Emit, forReply)
+		result, full, err := l.try(ctx, r)
 		fault, failed := errors.AsType[*provider.Error](err)
-		if !failed {
+		if !failed || errors.Is(err, r.lastOverflow) {
 			return result, err
+		}
+		if full {
+			refusals++
+		}
+		// It may be this one model that refuses, while the calls in flight are to the provider's others.
+		if full && (refusals <= maxRefusalsAlone || len(fallbacks) == 0 || b.calls.Load() > 0) {
+			l.in.Logger.Debug("the provider is full", "event", "model.full", "model", b.model.String(), "error", fault)
+			failures = 0
+			continue
+		}
+		if errors.Is(err, errNoSummary) {
+			l.giveUpSummary(err)
+			continue
 		}
 		l.in.Logger.Warn("a model call failed", "event", "model.failed", "model", b.model.String(), "error", fault)
 		if fault.Kind == provider.ContextOverflow && overflows < maxOverflows {
-			lastOverflow, refusedSize = err, size
-			l.recordOverflow(b, fault, refusedSize)
+			r.lastOverflow, r.refusedSize = err, r.size
+			l.recordOverflow(b, fault, r.size)
+			l.summaryFailed = false
 			overflows++
 			continue
 		}
 		// A stalled server has cost the sender a whole idle timeout already.
-		stalled := fault.Kind == provider.Timeout && !fault.StaleConnection
-		if !fault.Transient || stalled || failures >= b.retries || fault.RetryAfter > maxRetryDelay {
+		if !fault.Transient || fault.Kind == provider.Timeout || failures >= b.entry.Retries || fault.RetryAfter > maxRetryDelay {
 			return result, err
 		}
 		pause := max(fault.RetryAfter, backoff.Delay(failures, firstRetryDelay, maxRetryDelay))
@@ -108,6 +114,49 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend) (result prov
 		}
 		failures++
 	}
+}
+
+// request is what the tries at one answer from one model share.
+type request struct {
+	backend   *backend
+	fallbacks []*backend
+	ticket    Ticket
+	// size is that of the last prompt. After an overflow, only one below refusedSize is worth sending.
+	size, refusedSize int
+	lastOverflow      error
+}
+
+// errPassedOver leaves a model that began to cool down while the turn waited for it.
+var errPassedOver = errors.New("the model has failed another turn meanwhile")
+
+// try waits for a place, builds a prompt, and calls the model once. Full says that the call failed for want of a place.
+func (l *modelLoop) try(ctx context.Context, r *request) (result provider.Result, full bool, err error) {
+	b := r.backend
+	if err := l.events.Rewind(ctx); err != nil {
+		return result, false, err
+	}
+	if err := r.ticket.Wait(ctx); err != nil {
+		return result, false, err
+	}
+	defer func() { full = r.ticket.Release(ctx, err) }()
+	if !b.isHealthy() && slices.ContainsFunc(r.fallbacks, (*backend).isHealthy) {
+		return result, false, errPassedOver
+	}
+	req, memory, err := l.prompt(ctx, b)
+	if err != nil {
+		return result, false, err
+	}
+	defer memory.Release()
+	r.size = sizeOf(req)
+	if r.lastOverflow != nil && r.size >= r.refusedSize {
+		// Nothing is left to take out.
+		return result, false, r.lastOverflow
+	}
+	req.Sent = memory.Release
+	b.calls.Add(1)
+	defer b.calls.Add(-1)
+	result, err = l.callModel(ctx, b, req, l.events.Emit, forReply)
+	return result, false, err
 }
 
 // recordOverflow halves this turn's prompt, whose text may be unusually dense. A window that the server named holds for later turns too.

@@ -5,6 +5,7 @@
 //	conversation  which conversation a sender means, and its agent and model
 //	intake        stores a message once, and queues its turn
 //	turn          claims a turn, runs its agent, stores the outcome, and recovers after a crash
+//	admission     makes turns and requests wait, fairly, for a model and for memory
 //	watch         streams a conversation, live or from a cursor
 //	approval      who may let a tool call run
 //	command       the table of slash commands
@@ -35,6 +36,7 @@ import (
 	"github.com/parley/parley/agent"
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/bus"
+	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/chat/internal/approval"
 	"github.com/parley/parley/chat/internal/automation"
 	"github.com/parley/parley/chat/internal/command"
@@ -57,6 +59,7 @@ type Service struct {
 	store  *store.Store
 	agents *agent.Runner
 
+	admission     *admission.Control
 	people        *people.Service
 	conversations *conversation.Service
 	files         *files.Service
@@ -85,15 +88,16 @@ type Deps struct {
 func New(d Deps) *Service {
 	audit := auth.NewAudit(d.Store)
 	s := &Service{cfg: d.Config, store: d.Store, agents: d.Agents}
+	s.admission = newAdmission(d)
 	s.people = &people.Service{Config: d.Config, Store: d.Store, Bus: d.Bus, Audit: audit, Logger: d.Logger}
 	s.conversations = &conversation.Service{Config: d.Config, Store: d.Store, People: s.people}
-	s.files = &files.Service{Config: d.Config, Store: d.Store, Readers: s.conversations, Transcriber: d.Agents, Logger: d.Logger}
+	s.files = &files.Service{Config: d.Config, Store: d.Store, Readers: s.conversations, Transcriber: d.Agents, Memory: s.admission, Logger: d.Logger}
 	s.ledger = &usage.Ledger{Config: d.Config, Store: d.Store}
 	s.approvals = &approval.Service{Config: d.Config, Store: d.Store}
 	s.watches = &watch.Hub{Store: d.Store, Bus: d.Bus, Readers: s.conversations, Logger: d.Logger}
 	s.turns = turn.NewExecutor(turn.Deps{
 		Config: d.Config, Store: d.Store, Bus: d.Bus, Logger: d.Logger,
-		Node: d.Node, Agents: d.Agents, People: s.people, Files: s.files, Ledger: s.ledger,
+		Node: d.Node, Agents: d.Agents, People: s.people, Files: s.files, Ledger: s.ledger, Admission: s.admission,
 	})
 	s.intake = &intake.Service{
 		Config: d.Config, Store: d.Store, Bus: d.Bus, Logger: d.Logger,
@@ -117,6 +121,7 @@ func New(d Deps) *Service {
 func (s *Service) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { s.turns.Run(ctx) })
+	loops.Go(func() { s.admission.Run(ctx) })
 	loops.Go(func() { s.files.Run(ctx) })
 	loops.Go(func() { s.scheduler.Run(ctx) })
 	// On one node no event can be lost, so there is nothing to check.

@@ -118,6 +118,8 @@ type Limits struct {
 	EventsPerSecond      int
 	TurnsPerSender       int
 	TurnsPerConversation int
+	// MemoryBytes is one node's budget for the request bodies, files and prompts in flight.
+	MemoryBytes int
 }
 
 // Log is the [log] table.
@@ -148,6 +150,10 @@ type Provider struct {
 	Retries int
 	// Cooldown is how long a model that failed is asked only after an agent's others.
 	Cooldown time.Duration
+	// MaxConcurrent bounds the calls in flight, across the cluster. With 0 the limit is found from the server's refusals.
+	MaxConcurrent int
+	// QueueTimeout is the longest that a turn waits for a place.
+	QueueTimeout time.Duration
 }
 
 // Model is a model of a configured provider.

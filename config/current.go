@@ -60,6 +60,7 @@ func (c *validated) fixedAtStart() map[string]any {
 		"security.better_auth_cache": c.security.BetterAuthCache,
 		"limits.payload_bytes":       c.limits.PayloadBytes,
 		"limits.reply_bytes":         c.limits.ReplyBytes,
+		"limits.memory_bytes":        c.limits.MemoryBytes,
 		"limits.sockets_per_address": c.limits.SocketsPerAddress,
 		"limits.events_per_second":   c.limits.EventsPerSecond,
 		"log.format":                 c.log.JSON,

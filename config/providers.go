@@ -33,6 +33,8 @@ func readProvider(t *table, name string) Provider {
 		MaxTokensField: oneOf(t.get("max_tokens_field"), defaultMaxTokensField(baseURL), "max_tokens", "max_completion_tokens"),
 		Retries:        t.get("retries").integer(2, 0),
 		Cooldown:       t.get("cooldown").duration(30*time.Second, 0),
+		MaxConcurrent:  t.get("max_concurrent").integer(0, 0),
+		QueueTimeout:   t.get("queue_timeout").duration(5*time.Minute, time.Millisecond),
 	}
 }
 

@@ -124,6 +124,8 @@ type liveSink struct {
 	client *Client
 	turn   store.LiveTurn
 	ended  bool
+	// hasText says that the preview holds some of the reply, and showsWait that it holds a notice in its place.
+	hasText, showsWait bool
 	// buffer, if set, takes the events in place of the plugin.
 	buffer *liveBuffer
 }
@@ -141,11 +143,23 @@ func (s *liveSink) forward(event wire.Event) {
 	live := wire.Live{TurnID: s.turn.ID}
 	switch e := any(event).(type) {
 	case wire.AgentStart:
+		s.hasText, s.showsWait = false, false
 		live.Kind = wire.LiveStart
 		live.ReplyToID = s.turn.Origin.ReplyToID
 		live.PreviewID = s.turn.PreviewID
 		live.Route = addressed(s.client.channel.currentPolicy(), s.turn.Origin.Route)
+	case wire.AgentWaiting:
+		if s.client.who.manifest.Capabilities.Streaming && !s.hasText && !s.showsWait {
+			s.showsWait = true
+			live.Kind = wire.LiveText
+			live.Text = e.Reason.Describe()
+		}
 	case wire.AgentText:
+		if s.showsWait {
+			// A second start empties the preview.
+			s.forward(wire.AgentStart{})
+		}
+		s.hasText = true
 		if s.client.who.manifest.Capabilities.Streaming {
 			live.Kind = wire.LiveText
 			live.Text = e.Text

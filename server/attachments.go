@@ -12,10 +12,14 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/parley/parley/server/internal/payload"
 	"github.com/parley/parley/server/internal/sink"
 	"github.com/parley/parley/server/rest"
 	"github.com/parley/parley/wire"
 )
+
+// downloadMemory is for the piece of a file that is on its way to a client.
+const downloadMemory = 512 << 10
 
 // UploadAttachment stores the body, or the first file of a form.
 // It serves POST /api/attachments.
@@ -61,6 +65,9 @@ func firstFile(form *multipart.Reader) (*multipart.Part, error) {
 // DownloadAttachment serves a file so that no browser runs it, whatever it holds.
 // It serves GET /api/attachments/{id}.
 func (s *Server) DownloadAttachment(c echo.Context, id string) error {
+	if err := s.holdMemory(c, payload.Transferring, downloadMemory); err != nil {
+		return err
+	}
 	file, data, err := s.deps.Chat.OpenAttachment(c.Request().Context(), caller(c), id)
 	if err != nil {
 		return err

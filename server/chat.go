@@ -26,6 +26,7 @@ func (s *Server) Chat(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	releaseMemory(c)
 	if !strings.Contains(c.Request().Header.Get(echo.HeaderAccept), sink.StreamType) {
 		return s.answerWhole(c, accepted)
 	}

@@ -34,12 +34,24 @@ func (s *Server) GetMetrics(c echo.Context) error {
 	defer cancel()
 	reading := metrics.NewReading()
 	reading.Gauge("parley_sockets", float64(s.events.UserSockets()))
+	s.readLoad(reading)
 	if err := s.readStored(ctx, reading); err != nil {
 		return err
 	}
 	var text bytes.Buffer
 	reading.Write(&text)
 	return c.Blob(http.StatusOK, "text/plain; version=0.0.4; charset=utf-8", text.Bytes())
+}
+
+func (s *Server) readLoad(reading metrics.Reading) {
+	load := s.deps.Chat.Load()
+	reading.Gauge("parley_memory_held_bytes", float64(load.MemoryBytes))
+	reading.Gauge("parley_memory_waiting", float64(load.WaitingForMemory))
+	for name, p := range load.Providers {
+		reading.Gauge("parley_provider_calls", float64(p.Calls), "provider", name)
+		reading.Gauge("parley_provider_waiting", float64(p.Waiting), "provider", name)
+		reading.Gauge("parley_provider_limit", float64(p.Limit), "provider", name)
+	}
 }
 
 // readStored adds what all nodes report alike.

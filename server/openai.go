@@ -12,6 +12,7 @@ func (s *Server) newOpenAI() *openai.API {
 		Chat:          s.deps.Chat,
 		Logger:        s.deps.Logger,
 		ReadJSON:      s.readJSON,
+		ReleaseMemory: releaseMemory,
 		WhileSignedIn: s.whileSignedIn,
 		AuditRefused:  s.auditRefused,
 		Explain:       s.explain,

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -18,24 +19,44 @@ const (
 
 // readJSON holds a body to the limits of an event's payload. An empty body leaves into as it is.
 func (s *Server) readJSON(c echo.Context, into any) error {
-	limit := s.deps.Config.Limits().PayloadBytes
-	if c.Get(principalKey) == nil {
-		limit = min(limit, maxHeaderBytes)
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, int64(limit)))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return wire.Errorf(wire.CodeTooLarge, "the body is over the limit of %d bytes (limits.payload_bytes)", limit)
-	}
-	if err != nil {
-		return wire.Errorf(wire.CodeInvalidRequest, "the body did not arrive whole")
-	}
-	if len(body) == 0 {
-		return nil
+	body, err := s.readBody(c)
+	if err != nil || len(body) == 0 {
+		return err
 	}
 	if err := s.sockets.CheckJSON(body); err != nil {
 		return wire.Errorf(wire.CodeInvalidRequest, "the body is refused: %v", err)
 	}
+	if err := s.holdMemory(c, payload.Working, payload.Memory(body)); err != nil {
+		return err
+	}
 	return payload.Decode(body, into)
+}
+
+// readBody takes no memory from the budget for a body that is no larger than headers may be.
+func (s *Server) readBody(c echo.Context) ([]byte, error) {
+	limit := s.deps.Config.Limits().PayloadBytes
+	if c.Get(principalKey) == nil {
+		limit = min(limit, maxHeaderBytes)
+	}
+	source := http.MaxBytesReader(c.Response().Writer, c.Request().Body, int64(limit))
+	body, err := io.ReadAll(io.LimitReader(source, maxHeaderBytes+1))
+	if err == nil && len(body) > maxHeaderBytes {
+		expected := limit
+		if stated := c.Request().ContentLength; stated > 0 && stated < int64(limit) {
+			expected = int(stated)
+		}
+		if err := s.holdMemory(c, payload.Transferring, expected); err != nil {
+			return nil, err
+		}
+		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), source))
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, wire.Errorf(wire.CodeTooLarge, "the body is over the limit of %d bytes (limits.payload_bytes)", limit)
+	}
+	if err != nil {
+		return nil, wire.Errorf(wire.CodeInvalidRequest, "the body did not arrive whole")
+	}
+	return body, nil
 }
 
 func pageSize(limit *int) (int, error) {

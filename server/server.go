@@ -6,6 +6,7 @@
 //   - A session cookie counts only from the gateway's own origin or an allowed one.
 //   - A socket gets the events of its kind of principal, and no others.
 //   - What a client is told of an error has passed through chat.Explain.
+//   - A body is counted against the node's memory budget before it is read, and again before it is decoded.
 //   - A panic fails the one request or event in which it happens.
 package server
 
@@ -92,7 +93,7 @@ func (s *Server) newRouter() *echo.Echo {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeError
 	e.Pre(s.divertSockets)
-	e.Use(s.catchPanics, prepareResponse, s.auditRefusals, s.checkOrigin, s.requireCredential, s.guardAdmin)
+	e.Use(s.catchPanics, releaseMemoryAtEnd, prepareResponse, s.auditRefusals, s.checkOrigin, s.requireCredential, s.guardAdmin)
 	rest.RegisterHandlers(e, s)
 	// Uptime monitors and wget --spider ask with HEAD.
 	e.HEAD("/health", s.GetHealth)

@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/parley/parley/wire"
 )
 
 // attachmentChunk is what one write holds, so that a large file delays no message and is never whole in memory.
+// Stored files are read by it too, so it must not change.
 const attachmentChunk = 256 << 10
+
+// maxChunkWrites bounds the chunks in one commit, for which every message in that commit waits.
+const maxChunkWrites = 2
 
 // AttachmentKind says how a model is shown a file.
 type AttachmentKind string
@@ -74,6 +79,10 @@ func (s *Store) SaveAttachment(ctx context.Context, a Attachment, data io.Reader
 		start := a.Size
 		whole := len(chunk) < attachmentChunk
 		a.Size += int64(len(chunk))
+		turn, err := s.chunkWrites.Acquire(ctx, a.Owner, 1)
+		if err != nil {
+			return a, err
+		}
 		err = s.write(ctx, func(q querier) error {
 			if err := q.change(errNotFound, `UPDATE attachments SET size = $2, whole = $3 WHERE id = $1`, a.ID, a.Size, whole); err != nil || len(chunk) == 0 {
 				return err
@@ -81,6 +90,7 @@ func (s *Store) SaveAttachment(ctx context.Context, a Attachment, data io.Reader
 			_, err := q.exec(`INSERT INTO attachment_chunks (attachment_id, start, data) VALUES ($1, $2, $3)`, a.ID, start, chunk)
 			return err
 		})
+		turn.Release()
 		if err != nil || whole {
 			return a, err
 		}
@@ -107,30 +117,38 @@ func (s *Store) ConversationsWithAttachment(ctx context.Context, owner wire.User
 }
 
 // OpenAttachment reads a file a chunk at a time, and holds no connection in between. Read returns NotFound if the file is deleted
-// meanwhile.
+// meanwhile. The reader is an *io.SectionReader.
 func (s *Store) OpenAttachment(ctx context.Context, a Attachment) io.Reader {
-	return &attachmentReader{q: s.read(ctx), file: a}
+	return io.NewSectionReader(&attachmentChunks{q: s.read(ctx), id: a.ID}, 0, a.Size)
 }
 
-type attachmentReader struct {
-	q       querier
-	file    Attachment
-	fetched int64
-	chunk   []byte
+// attachmentChunks keeps the chunk that was read last.
+type attachmentChunks struct {
+	q  querier
+	id string
+
+	mu    sync.Mutex
+	start int64
+	chunk []byte
 }
 
-func (r *attachmentReader) Read(into []byte) (n int, err error) {
-	if len(r.chunk) == 0 {
-		if r.fetched >= r.file.Size {
-			return 0, io.EOF
+func (c *attachmentChunks) ReadAt(into []byte, offset int64) (n int, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for n < len(into) {
+		if offset < c.start || offset >= c.start+int64(len(c.chunk)) {
+			c.start = offset - offset%attachmentChunk
+			if c.chunk, err = one(c.q, scalar[[]byte], `SELECT data FROM attachment_chunks WHERE attachment_id = $1 AND start = $2`, c.id, c.start); err != nil {
+				return n, err
+			}
+			if offset >= c.start+int64(len(c.chunk)) {
+				return n, io.ErrUnexpectedEOF
+			}
 		}
-		if r.chunk, err = one(r.q, scalar[[]byte], `SELECT data FROM attachment_chunks WHERE attachment_id = $1 AND start = $2`, r.file.ID, r.fetched); err != nil {
-			return 0, err
-		}
-		r.fetched += int64(len(r.chunk))
+		copied := copy(into[n:], c.chunk[offset-c.start:])
+		n += copied
+		offset += int64(copied)
 	}
-	n = copy(into, r.chunk)
-	r.chunk = r.chunk[n:]
 	return n, nil
 }
 

@@ -18,9 +18,15 @@ func (s *Store) RenewNode(ctx context.Context, n Node, ttl time.Duration) error 
 		ON CONFLICT (id) DO UPDATE SET fingerprint = excluded.fingerprint, expires_at = excluded.expires_at`, n.ID, n.Fingerprint, ttl.Milliseconds())
 }
 
-// RemoveNode frees the node's turns and leases at once, and clears away nodes that have expired.
+// RemoveNode frees the node's turns, leases and places at once, and clears away nodes that have expired.
 func (s *Store) RemoveNode(ctx context.Context, id string) error {
-	return s.writeOne(ctx, `DELETE FROM nodes WHERE id = $1 OR expires_at < now_ms()`, id)
+	return s.write(ctx, func(q querier) error {
+		if _, err := q.exec(`DELETE FROM nodes WHERE id = $1 OR expires_at < now_ms()`, id); err != nil {
+			return err
+		}
+		_, err := q.exec(`DELETE FROM provider_places WHERE node_id <> '' AND node_id NOT IN (SELECT id FROM nodes)`)
+		return err
+	})
 }
 
 // RemoveAllNodes deletes every node's record. Call it only while holding the data folder's lock, which proves that no other node

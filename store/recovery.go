@@ -48,3 +48,17 @@ func (s *Store) Claim(ctx context.Context, t TurnStanding, nodeID string) (Turn,
 		return claimed, err
 	})
 }
+
+// AccuseTurn records that the next crash is to be pinned on a turn, which must have been through one already.
+// It returns ErrFenced if the caller no longer owns the turn.
+func (s *Store) AccuseTurn(ctx context.Context, t Turn) error {
+	return s.write(ctx, func(q querier) error {
+		return q.change(ErrFenced, `UPDATE turns SET accused_at = crashes`+heldTurn, t.ConversationID, t.Seq, t.Fence)
+	})
+}
+
+// AcquitTurn undoes AccuseTurn, unless a crash has been counted since. The caller need not own the turn any more.
+func (s *Store) AcquitTurn(ctx context.Context, t Turn) error {
+	return s.writeOne(ctx, `UPDATE turns SET accused_at = 0 WHERE conversation_id = $1 AND seq = $2 AND accused_at = crashes`,
+		t.ConversationID, t.Seq)
+}

@@ -15,6 +15,8 @@ import (
 	"errors"
 
 	"github.com/google/uuid"
+
+	"github.com/parley/parley/internal/fair"
 )
 
 // Store is an open, migrated database. It is safe for concurrent use. A method that lists returns no rows and no error when
@@ -24,6 +26,8 @@ type Store struct {
 	backend        backend
 	reports        *reportQueue
 	installationID string
+	// chunkWrites shares the writing of files among their owners.
+	chunkWrites *fair.Pool
 }
 
 // backend is what differs between the two databases.
@@ -56,6 +60,7 @@ func Open(ctx context.Context, dir, postgresURL string) (*Store, error) {
 	if err != nil {
 		return nil, classify(err)
 	}
+	s.chunkWrites = fair.NewPool(fair.UpTo(maxChunkWrites))
 	if s.installationID, err = s.loadInstallationID(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

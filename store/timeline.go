@@ -16,6 +16,7 @@ const (
 	MarkModel   MarkKind = "model"
 	MarkTool    MarkKind = "tool"
 	MarkPart    MarkKind = "part"
+	MarkWait    MarkKind = "wait"
 )
 
 // Mark is something that happened to a turn or to a delivery. It holds no text of a message.
@@ -25,7 +26,7 @@ type Mark struct {
 	At         int64  `json:"at"`
 	Took       int64  `json:"took,omitempty"`
 	FirstToken *int64 `json:"firstToken,omitempty"`
-	// Name is that of the model or tool, and Number that of the attempt or part.
+	// Name is that of the model, the tool or what was waited for, and Number that of the attempt or part.
 	Name    string `json:"name,omitempty"`
 	Number  int    `json:"number,omitempty"`
 	Failure string `json:"failure,omitempty"`

@@ -268,13 +268,27 @@ type Grip struct {
 	StopRequested bool
 	// UserDisabled is about the user who sent it, if there is one.
 	UserDisabled bool
+	// Guilty says that a node went down while the turn was accused: see AccuseTurn.
+	Guilty bool
 }
 
 // Grip reads a turn's Grip, which is cheaper than reading the turn. It returns NotFound if the turn is gone.
 func (s *Store) Grip(ctx context.Context, id wire.ConversationID, seq int64) (Grip, error) {
-	return one(s.read(ctx), func(g *Grip) []any { return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.UserDisabled} }, `
-		SELECT fence, crashes, stop_requested, EXISTS (SELECT 1 FROM users WHERE users.id = turns.user_id AND disabled)
+	return one(s.read(ctx), func(g *Grip) []any { return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.UserDisabled, &g.Guilty} }, `
+		SELECT fence, crashes, stop_requested, EXISTS (SELECT 1 FROM users WHERE users.id = turns.user_id AND disabled),
+			accused_at > 0 AND crashes > accused_at
 		FROM turns WHERE conversation_id = $1 AND seq = $2`, id, seq)
+}
+
+// Given returns the Given of an unfinished turn, so that a turn which waits need not keep it in memory.
+// It returns ErrFenced if the turn has ended or is gone.
+func (s *Store) Given(ctx context.Context, t Turn) (string, error) {
+	given, err := one(s.read(ctx), scalar[string], `SELECT given FROM turns WHERE conversation_id = $1 AND seq = $2 AND ended_at IS NULL`,
+		t.ConversationID, t.Seq)
+	if IsNotFound(err) {
+		err = ErrFenced
+	}
+	return given, err
 }
 
 // Progress is how far a conversation has come.

@@ -10,6 +10,7 @@ const (
 	PartToolStart PartKind = "tool_start"
 	PartToolEnd   PartKind = "tool_end"
 	PartApproval  PartKind = "approval"
+	PartWaiting   PartKind = "waiting"
 )
 
 // Part is a stretch of an attempt's stream, between its AgentStart and its AgentEnd.
@@ -17,10 +18,11 @@ type Part struct {
 	Kind PartKind `json:"kind"`
 	Text string   `json:"text,omitempty"`
 
-	ToolCallID string    `json:"toolCallId,omitempty"`
-	ToolName   string    `json:"toolName,omitempty"`
-	IsError    bool      `json:"isError,omitempty"`
-	Approval   *Approval `json:"approval,omitempty"`
+	ToolCallID string     `json:"toolCallId,omitempty"`
+	ToolName   string     `json:"toolName,omitempty"`
+	IsError    bool       `json:"isError,omitempty"`
+	Approval   *Approval  `json:"approval,omitempty"`
+	Reason     WaitReason `json:"reason,omitempty"`
 }
 
 // Len is how far the part moves a cursor: its text's bytes, or 1 if it has no text.
@@ -39,6 +41,8 @@ func (p Part) Event(conversation, cursor string) (event Event) {
 		event = ToolEnd{ConversationID: conversation, ToolCallID: p.ToolCallID, ToolName: p.ToolName, IsError: p.IsError, Cursor: cursor}
 	case PartApproval:
 		event = ApprovalRequest{ConversationID: conversation, Approval: *p.Approval, Cursor: cursor}
+	case PartWaiting:
+		event = AgentWaiting{ConversationID: conversation, Reason: p.Reason, Cursor: cursor}
 	}
 	return event
 }

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 )
 
@@ -36,6 +37,12 @@ type Error struct {
 	Window int
 	// Detail is for the operator's log, not for a client.
 	Detail string
+}
+
+// MayBeFull reports whether the server refused in a way that it does while it has too many calls.
+// A 429 for a used-up quota is not one, since no wait mends that.
+func (e *Error) MayBeFull() bool {
+	return e.Transient && (e.Status == http.StatusTooManyRequests || e.Status == http.StatusServiceUnavailable)
 }
 
 // Error includes Detail, so it is for the operator's log too.

@@ -40,6 +40,8 @@ type Request struct {
 	Thinking wire.ThinkingLevel
 	// MaxTokens caps the answer; 0 leaves it to the provider.
 	MaxTokens int
+	// Sent may be nil. A provider should call it once it has let go of the prompt, so that its memory can serve another.
+	Sent func()
 }
 
 // Role says who wrote a Message.
@@ -63,12 +65,6 @@ type Message struct {
 	// ToolCallID and IsError belong to RoleTool.
 	ToolCallID string `json:"toolCallId,omitempty"`
 	IsError    bool   `json:"isError,omitempty"`
-}
-
-// Image is a picture shown to the model.
-type Image struct {
-	MimeType string `json:"mimeType"`
-	Data     []byte `json:"data"`
 }
 
 // Tool is a function that the model may call.

@@ -202,6 +202,8 @@ func (p *replyPrinter) show(event chatEvent) (done bool, err error) {
 		}
 		fmt.Print(event.Text)
 		p.midLine = !strings.HasSuffix(event.Text, "\n")
+	case event.name == wire.EventAgentWaiting:
+		p.note(event.Reason.Describe())
 	case event.name == wire.EventToolStart:
 		p.waiting = nil
 		p.note("calling " + event.ToolName)

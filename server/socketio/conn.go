@@ -30,6 +30,10 @@ type conn struct {
 	unjoined *time.Timer // runs while the connection is in no namespace
 	refusals int
 	hasLeft  bool // some namespace was joined and left
+
+	memory MemoryHolder // nil unless a handler is one
+	// releaseAttachments is set while memory is held for a packet's attachments.
+	releaseAttachments func()
 }
 
 func newConn(server *Server, session *engineio.Session) *conn {
@@ -47,9 +51,13 @@ func (c *conn) Message(data []byte, binary bool) *engineio.Violation {
 	if c.decoder.partial != nil && len(c.sockets) == 0 && !c.hasLeft {
 		return violationNotJoined // before any attachment is buffered
 	}
-	if p == nil {
+	if violation != nil {
 		return violation
 	}
+	if p == nil {
+		return c.holdForAttachments()
+	}
+	defer c.releaseMemory()
 	s := c.socket(p.namespace)
 	switch {
 	case p.kind == typeConnect && s == nil:
@@ -70,6 +78,25 @@ func (c *conn) Message(data []byte, binary bool) *engineio.Violation {
 		c.leave(s)
 	}
 	return nil
+}
+
+func (c *conn) holdForAttachments() *engineio.Violation {
+	if c.memory == nil || c.releaseAttachments != nil {
+		return nil
+	}
+	release, err := c.memory.HoldForAttachments(c.session.Context(), c.server.opts.MaxPayload)
+	if err != nil {
+		return engineio.NoMemory(err)
+	}
+	c.releaseAttachments = release
+	return nil
+}
+
+func (c *conn) releaseMemory() {
+	if c.releaseAttachments != nil {
+		c.releaseAttachments()
+		c.releaseAttachments = nil
+	}
 }
 
 // socket finds the live socket of a namespace.
@@ -120,6 +147,10 @@ func (c *conn) accept(namespace string, auth json.RawMessage) (Handler, *Refusal
 	ctx := c.session.Context()
 	handler, err := accept(ctx, Handshake{Auth: auth, Addr: c.session.Addr(), Captured: c.session.Captured()})
 	if err == nil {
+		if memory, holds := handler.(MemoryHolder); holds {
+			c.memory = memory
+			c.session.ChargeTo(memory.HoldForReading)
+		}
 		c.session.Trust()
 		return handler, nil
 	}
@@ -174,6 +205,7 @@ func (c *conn) Closed() {
 		c.leave(c.sockets[0])
 	}
 	c.unjoined.Stop()
+	c.releaseMemory()
 	if c.client != nil {
 		c.client.close()
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/parley/parley/server/internal/payload"
 	"github.com/parley/parley/server/socketio/internal/engineio"
 )
 
@@ -153,11 +154,12 @@ func (d *decoder) parseBody(p *packet, body []byte) (violation *engineio.Violati
 	return violation
 }
 
-// scan checks that body is JSON within the depth limit. If it is a list of
+// scan checks that body is JSON within the limits on depth and values. If it is a list of
 // arguments, whose own brackets do not count as nesting, scan returns them.
 func (d *decoder) scan(body []byte, list bool) ([]json.RawMessage, *engineio.Violation) {
 	var items []json.RawMessage
 	depth := 0
+	values := 0
 	start := 1
 	if list {
 		depth = -1
@@ -168,6 +170,7 @@ func (d *decoder) scan(body []byte, list bool) ([]json.RawMessage, *engineio.Vio
 			i = endOfString(body, i)
 			continue
 		case '[', '{':
+			values++
 			depth++
 			if depth > d.maxDepth {
 				return nil, &engineio.Violation{Limit: LimitDepth,
@@ -180,6 +183,7 @@ func (d *decoder) scan(body []byte, list bool) ([]json.RawMessage, *engineio.Vio
 				continue
 			}
 		case ',':
+			values++
 			if depth != 0 {
 				continue
 			}
@@ -193,6 +197,9 @@ func (d *decoder) scan(body []byte, list bool) ([]json.RawMessage, *engineio.Vio
 			items = append(items, slices.Clip(item))
 		}
 		start = i + 1
+	}
+	if values > payload.MaxValues {
+		return nil, tooMany(payload.MaxValues, "JSON values")
 	}
 	if !json.Valid(body) {
 		return nil, engineio.Malformed("invalid JSON")

@@ -50,8 +50,8 @@ func (r *Refusal) Error() string { return r.Code + ": " + r.Message }
 // Handler serves one Socket. Its methods never overlap, and none is called from
 // inside a Socket method, so a caller may hold its own locks while it emits.
 //
-// Nothing more is read from the connection while a method runs. They must only
-// enqueue: Request and Confirm, called from one of them, would never be answered.
+// Nothing more is read from the connection while a method runs. They must return
+// soon: Request and Confirm, called from one of them, would never be answered.
 type Handler interface {
 	// Open runs after the CONNECT reply is queued, and before any Event.
 	Open(s *Socket)
@@ -60,6 +60,15 @@ type Handler interface {
 	Event(name string, args []json.RawMessage, ack Ack)
 	// Close runs exactly once, last.
 	Close()
+}
+
+// MemoryHolder is a Handler whose client's large packets count against a memory budget. Each method waits until bytes may be
+// used. An error closes the connection, and the client reads its text. The two must not wait for each other's memory.
+type MemoryHolder interface {
+	// HoldForReading is asked before more than 64 KiB of a message is read.
+	HoldForReading(ctx context.Context, bytes int) (release func(), err error)
+	// HoldForAttachments is asked before a packet's binary attachments are gathered.
+	HoldForAttachments(ctx context.Context, bytes int) (release func(), err error)
 }
 
 // Ack answers an event. It may be called later and from any goroutine; only the
@@ -132,7 +141,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	return s.engine.Shutdown(ctx)
 }
 
-// CheckJSON refuses what the server would refuse as an event's argument: invalid or too deeply nested JSON.
+// CheckJSON refuses what the server would refuse as an event's argument: JSON that is invalid, too deeply nested, or has too many values.
 func (s *Server) CheckJSON(text []byte) error {
 	d := decoder{maxDepth: s.opts.MaxDepth}
 	if _, violation := d.scan(text, false); violation != nil {

@@ -36,7 +36,9 @@ func New(opts provider.Options) provider.Provider {
 
 // Stream makes one Messages request, with the guarantees of provider.Provider.
 func (p *messagesAPI) Stream(ctx context.Context, req provider.Request, emit func(provider.Delta) error) (provider.Result, error) {
-	return p.client.Stream(ctx, newRequest(req), emit, func(sink *exchange.Sink) exchange.Answer {
+	images := &exchange.Images{}
+	payload := exchange.Payload{JSON: newRequest(req, images), Images: images, Sent: req.Sent}
+	return p.client.Stream(ctx, payload, emit, func(sink *exchange.Sink) exchange.Answer {
 		return &answer{sink: sink, author: author(req), hasTools: len(req.Tools) > 0}
 	})
 }

@@ -69,7 +69,7 @@ func TestThinkingReturnsInItsPlace(t *testing.T) {
 		[]string{stopEvent("tool_use"), messageStop},
 	)...)
 	describe := func() (blocks []string) {
-		for _, b := range messages(first.Continue(pt.Ask("hi")))[1].Content.([]block) {
+		for _, b := range messages(first.Continue(pt.Ask("hi")), nil)[1].Content.([]block) {
 			if b.Type == thinkingBlock {
 				b.Text = *b.Thinking + "/" + *b.Signature
 			}

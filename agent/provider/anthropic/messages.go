@@ -15,7 +15,7 @@ import (
 const placeholder = "(empty)"
 
 // messages shapes a history as the API demands: roles alternate, and no message or text is empty.
-func messages(req provider.Request) []message {
+func messages(req provider.Request, images *exchange.Images) []message {
 	type turn struct {
 		role   provider.Role
 		blocks []block
@@ -26,7 +26,7 @@ func messages(req provider.Request) []message {
 		next := turn{role: provider.RoleUser}
 		switch m.Role {
 		case provider.RoleUser:
-			next.blocks = appendText(imageBlocks(m.Images), m.Text)
+			next.blocks = appendText(imageBlocks(m.Images, images), m.Text)
 			// Without it, the model would be asked to continue its own last reply.
 			if len(next.blocks) == 0 && i == len(req.Messages)-1 {
 				next.blocks = appendText(nil, placeholder)
@@ -36,7 +36,7 @@ func messages(req provider.Request) []message {
 			calls := ids.toolUses(m.ToolCalls)
 			next = turn{m.Role, recorded.arrange(m.Text, calls)}
 		case provider.RoleTool:
-			next.blocks = []block{ids.toolResult(m)}
+			next.blocks = []block{ids.toolResult(m, images)}
 		}
 		switch last := len(turns) - 1; {
 		case len(next.blocks) == 0:
@@ -75,9 +75,9 @@ func appendText(blocks []block, text string) []block {
 	return append(blocks, block{Type: textBlock, Text: text})
 }
 
-func imageBlocks(images []provider.Image) (blocks []block) {
-	for _, image := range images {
-		blocks = append(blocks, block{Type: imageBlock, Source: imageSource{"base64", image.MimeType, image.Data}})
+func imageBlocks(shown []provider.Image, images *exchange.Images) (blocks []block) {
+	for _, image := range shown {
+		blocks = append(blocks, block{Type: imageBlock, Source: imageSource{"base64", image.MimeType, images.StandIn(image)}})
 	}
 	return blocks
 }
@@ -103,9 +103,9 @@ func (ids callIDs) toolUses(calls []provider.ToolCall) (blocks []block) {
 	return blocks
 }
 
-func (ids callIDs) toolResult(m provider.Message) block {
+func (ids callIDs) toolResult(m provider.Message, images *exchange.Images) block {
 	result := block{Type: toolResultBlock, ToolUseID: ids.latest[m.ToolCallID], IsError: m.IsError}
-	if content := append(appendText(nil, m.Text), imageBlocks(m.Images)...); len(content) > 0 {
+	if content := append(appendText(nil, m.Text), imageBlocks(m.Images, images)...); len(content) > 0 {
 		result.Content = plainIfText(content)
 	} else if m.IsError {
 		result.Content = placeholder

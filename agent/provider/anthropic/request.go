@@ -57,7 +57,7 @@ func (b block) isThinking() bool { return b.Type == thinkingBlock || b.Type == r
 type imageSource struct {
 	Type      string `json:"type"`
 	MediaType string `json:"media_type"`
-	Data      []byte `json:"data"`
+	Data      string `json:"data"`
 }
 
 type tool struct {
@@ -71,8 +71,8 @@ type cacheControl struct {
 	Type string `json:"type"`
 }
 
-func newRequest(req provider.Request) *request {
-	out := &request{Model: req.Model, System: appendText(nil, req.System), Messages: messages(req), Stream: true}
+func newRequest(req provider.Request, images *exchange.Images) *request {
+	out := &request{Model: req.Model, System: appendText(nil, req.System), Messages: messages(req, images), Stream: true}
 	for _, t := range req.Tools {
 		out.Tools = append(out.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: exchange.Schema(t)})
 	}

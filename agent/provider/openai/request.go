@@ -1,7 +1,6 @@
 package openai
 
 import (
-	"encoding/base64"
 	"encoding/json"
 
 	"github.com/parley/parley/agent/provider"
@@ -61,8 +60,8 @@ type function struct {
 	Arguments   string          `json:"arguments,omitempty"`
 }
 
-func newRequest(req provider.Request, maxTokensField string) *request {
-	out := &request{Model: req.Model, Messages: messages(req), Stream: true}
+func newRequest(req provider.Request, maxTokensField string, images *exchange.Images) *request {
+	out := &request{Model: req.Model, Messages: messages(req, images), Stream: true}
 	out.StreamOptions.IncludeUsage = true
 	if maxTokensField == "max_completion_tokens" {
 		out.MaxCompletionTokens = req.MaxTokens
@@ -78,7 +77,7 @@ func newRequest(req provider.Request, maxTokensField string) *request {
 	return out
 }
 
-func messages(req provider.Request) []message {
+func messages(req provider.Request, images *exchange.Images) []message {
 	out := make([]message, 0, len(req.Messages)+1)
 	if req.System != "" {
 		out = append(out, message{Role: "system", Content: req.System})
@@ -87,7 +86,7 @@ func messages(req provider.Request) []message {
 	for i, m := range req.Messages {
 		switch m.Role {
 		case provider.RoleUser:
-			out = append(out, userMessage(m.Text, m.Images))
+			out = append(out, userMessage(m.Text, m.Images, images))
 		case provider.RoleAssistant:
 			out = append(out, assistantMessage(m, exchange.DecodeReplay[replay](author(req), m.Replay)))
 		case provider.RoleTool:
@@ -96,7 +95,7 @@ func messages(req provider.Request) []message {
 			toolImages = append(toolImages, m.Images...)
 			lastResult := i+1 == len(req.Messages) || req.Messages[i+1].Role != provider.RoleTool
 			if lastResult && len(toolImages) > 0 {
-				out = append(out, userMessage("Images from the tool results above:", toolImages))
+				out = append(out, userMessage("Images from the tool results above:", toolImages, images))
 				toolImages = nil
 			}
 		}
@@ -104,16 +103,16 @@ func messages(req provider.Request) []message {
 	return out
 }
 
-func userMessage(text string, images []provider.Image) message {
-	if len(images) == 0 {
+func userMessage(text string, shown []provider.Image, images *exchange.Images) message {
+	if len(shown) == 0 {
 		return message{Role: provider.RoleUser, Content: text}
 	}
 	var parts []part
 	if text != "" {
 		parts = append(parts, part{Type: "text", Text: text})
 	}
-	for _, image := range images {
-		url := "data:" + image.MimeType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+	for _, image := range shown {
+		url := "data:" + image.MimeType + ";base64," + images.StandIn(image)
 		parts = append(parts, part{Type: "image_url", ImageURL: imageURL{url}})
 	}
 	return message{Role: provider.RoleUser, Content: parts}

@@ -22,22 +22,34 @@ const (
 var transcriptionTransport = exchange.NewTransport()
 
 // Transcribe turns speech into text. The server tells the format from the extension of fileName.
+// Audio that is an *io.SectionReader is streamed. Any other is first read whole, since a request must state its length.
 func Transcribe(ctx context.Context, options provider.Options, model, fileName string, audio io.Reader) (string, error) {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
+	section, streamed := audio.(*io.SectionReader)
+	if !streamed {
+		data, err := io.ReadAll(audio)
+		if err != nil {
+			return "", err
+		}
+		section = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	}
+	var frame bytes.Buffer
+	form := multipart.NewWriter(&frame)
 	// Writing to a buffer cannot fail.
 	_ = form.WriteField("model", model)
-	file, _ := form.CreateFormFile("file", fileName)
-	if _, err := io.Copy(file, audio); err != nil {
-		return "", err
-	}
+	_, _ = form.CreateFormFile("file", fileName)
+	audioAt := frame.Len()
 	_ = form.Close()
 
 	ctx, cancel := context.WithTimeout(ctx, transcribeTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, options.BaseURL+"/audio/transcriptions", &body)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, options.BaseURL+"/audio/transcriptions", nil)
 	if err != nil {
 		return "", err
+	}
+	request.ContentLength = int64(frame.Len()) + section.Size()
+	request.GetBody = func() (io.ReadCloser, error) {
+		before, after := frame.Bytes()[:audioAt], frame.Bytes()[audioAt:]
+		return io.NopCloser(io.MultiReader(bytes.NewReader(before), io.NewSectionReader(section, 0, section.Size()), bytes.NewReader(after))), nil
 	}
 	request.Header.Set("Content-Type", form.FormDataContentType())
 	if options.APIKey != "" {

@@ -37,6 +37,8 @@ const (
 	sniffBytes     = 512
 	maxFieldBytes  = 1024
 	maxURLBytes    = 4096
+	// uploadMemory is for the piece of a file that is on its way to the database.
+	uploadMemory = 512 << 10
 )
 
 // ErrNoUpload refuses an attachment that names no upload of its sender's.
@@ -52,12 +54,18 @@ type Transcriber interface {
 	Transcribe(ctx context.Context, fileName string, audio io.Reader) (string, error)
 }
 
+// Memory is the node's memory budget.
+type Memory interface {
+	HoldMemory(ctx context.Context, owner string, bytes int) (release func(), err error)
+}
+
 // Service stores uploads, and decides who may read them. It is safe for concurrent use.
 type Service struct {
 	Config      config.Config
 	Store       *store.Store
 	Readers     Readers
 	Transcriber Transcriber
+	Memory      Memory
 	Logger      *slog.Logger
 }
 
@@ -81,13 +89,18 @@ func (s *Service) Save(ctx context.Context, owner Owner, name, mimeType string, 
 	if err := wire.CheckLabel("an attachment's name", name, maxFieldBytes); err != nil {
 		return wire.Attachment{}, err
 	}
+	release, err := s.Memory.HoldMemory(ctx, owner.key(), uploadMemory)
+	if err != nil {
+		return wire.Attachment{}, err
+	}
+	defer release()
 	limit := s.Config.Limits().AttachmentBytes
 	content := bufio.NewReader(http.MaxBytesReader(nil, io.NopCloser(data), int64(limit)))
 	head, _ := content.Peek(sniffBytes) // MaxBytesReader repeats an error on the next read.
 	file := store.Attachment{Owner: owner.key(), Name: name}
 	file.MimeType, file.Kind = classify(mimeType, head)
 
-	file, err := s.Store.SaveAttachment(ctx, file, content, maxUnsent)
+	file, err = s.Store.SaveAttachment(ctx, file, content, maxUnsent)
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case tooLarge:

@@ -84,17 +84,16 @@ func (f *Formatter) show(ctx context.Context, id string, detail Detail, textByte
 	if err != nil {
 		return shownFile{}, err
 	}
-	content := f.files.Store.OpenAttachment(ctx, file)
 	switch file.Kind {
 	case store.AttachmentImage:
 		if detail < WithImages || file.Size > f.imageBytes {
 			return shownFile{note: "an image that is not shown here"}, nil
 		}
 		f.imageBytes -= file.Size
-		data, err := io.ReadAll(content)
-		return shownFile{note: "an image, shown with this message", images: []provider.Image{{MimeType: file.MimeType, Data: data}}}, err
+		image := provider.StoredImage(file.MimeType, int(file.Size), func() io.Reader { return f.files.Store.OpenAttachment(ctx, file) })
+		return shownFile{note: "an image, shown with this message", images: []provider.Image{image}}, nil
 	case store.AttachmentText:
-		decoded := transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+		decoded := transform.NewReader(f.files.Store.OpenAttachment(ctx, file), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 		start, err := io.ReadAll(io.LimitReader(decoded, int64(textBytes)+1))
 		if len(start) > textBytes {
 			return shownFile{note: fmt.Sprintf("only the start of its %d bytes fits here", file.Size), body: "\n" + strings.ToValidUTF8(string(start), "")}, err
@@ -102,7 +101,7 @@ func (f *Formatter) show(ctx context.Context, id string, detail Detail, textByte
 		return shownFile{note: "its text follows", body: "\n" + string(start)}, err
 	case store.AttachmentAudio:
 		if file.Transcript == nil && detail == WithNewTranscripts {
-			if file.Transcript, err = f.transcribe(ctx, file, content); err != nil {
+			if file.Transcript, err = f.transcribe(ctx, file); err != nil {
 				return shownFile{}, err
 			}
 		}
@@ -122,7 +121,7 @@ var audioExtensions = map[string]string{
 }
 
 // transcribe returns nil if no transcriber is configured, or if its server fails, so that the model can still tell the sender.
-func (f *Formatter) transcribe(ctx context.Context, file store.Attachment, audio io.Reader) (*string, error) {
+func (f *Formatter) transcribe(ctx context.Context, file store.Attachment) (*string, error) {
 	model := f.files.Config.Transcriber()
 	if model == (config.Model{}) {
 		return nil, nil
@@ -135,7 +134,7 @@ func (f *Formatter) transcribe(ctx context.Context, file store.Attachment, audio
 	if extension, known := audioExtensions[file.MimeType]; known {
 		name = "audio" + extension
 	}
-	transcript, err := f.files.Transcriber.Transcribe(ctx, name, audio)
+	transcript, err := f.files.Transcriber.Transcribe(ctx, name, f.files.Store.OpenAttachment(ctx, file))
 	if err != nil {
 		f.logger.Warn("could not transcribe a voice note", "event", "transcription.failed", "error", err)
 		return nil, context.Cause(ctx)

@@ -84,6 +84,8 @@ func markStep(m store.Mark) Step {
 	case store.MarkPart:
 		step.Kind = "delivery"
 		step.Detail = fmt.Sprintf("the platform took part %d", m.Number)
+	case store.MarkWait:
+		step.Detail = fmt.Sprintf("waited %d ms in the queue for %s", m.Took, m.Name)
 	case store.MarkModel, store.MarkTool:
 		step.Detail = fmt.Sprintf("%s took %d ms", m.Name, m.Took)
 		if m.FirstToken != nil {
@@ -125,7 +127,7 @@ func stateStep(t store.TracedTurn) Step {
 		step.Detail = "it waits for the conversation's earlier turns"
 		step.Remedy = "wait, or stop them with /stop"
 	case store.TurnRunning:
-		step.Detail = fmt.Sprintf("attempt %d is running on %s; its calls show once it ends or stores a step", t.Attempt, t.Model)
+		step.Detail = fmt.Sprintf("attempt %d is running on %s, or waits for a place there; its calls show once it ends or stores a step", t.Attempt, t.Model)
 	case store.TurnWaiting:
 		step.Detail = "it waits for approval"
 		step.Remedy = "approve or deny the call: see GET /api/approvals"

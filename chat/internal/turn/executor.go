@@ -7,6 +7,7 @@
 //   - Each claim raises the turn's fence, and every write of a run is conditional on it. A run that was taken over can store nothing, and call no tool.
 //   - A turn that waits for approval has no owner and no goroutine. It goes on in the same attempt, on any node.
 //   - A turn that keeps crashing its node, or whose steps cannot be stored, fails after a few tries. So its model calls are bounded.
+//   - A turn that only ran beside one that crashed the node is not failed for it.
 //   - An outcome that cannot be stored is kept until it can be, and costs no further model call.
 //
 // It never calls a channel: it writes outbox rows and signals the bus.
@@ -22,6 +23,7 @@ import (
 	"github.com/parley/parley/agent"
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/bus"
+	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/chat/internal/people"
@@ -61,8 +63,10 @@ type Deps struct {
 	Agents Agents
 	People People
 	Files  *files.Service
-	Ledger *usage.Ledger
-	Logger *slog.Logger
+	// Admission holds the queues in which runs wait.
+	Admission *admission.Control
+	Ledger    *usage.Ledger
+	Logger    *slog.Logger
 }
 
 // Executor runs the turns that this node has claimed. It is safe for concurrent use.
@@ -72,7 +76,8 @@ type Executor struct {
 	ctx      context.Context
 	handOver context.CancelCauseFunc
 	// work counts the runs, and the calls that may yet start one.
-	work sync.WaitGroup
+	work     sync.WaitGroup
+	suspects *suspects
 
 	mu       sync.Mutex
 	running  map[wire.ConversationID]*run
@@ -89,7 +94,7 @@ type turnKey struct {
 
 // NewExecutor returns an Executor. Run must be running for interrupted turns to be recovered.
 func NewExecutor(d Deps) *Executor {
-	e := &Executor{deps: d, running: map[wire.ConversationID]*run{}, storageFailures: map[turnKey]int{}}
+	e := &Executor{deps: d, suspects: newSuspects(d.Store), running: map[wire.ConversationID]*run{}, storageFailures: map[turnKey]int{}}
 	e.ctx, e.handOver = context.WithCancelCause(context.Background())
 	return e
 }

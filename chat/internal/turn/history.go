@@ -38,11 +38,15 @@ func (g Given) Encode() string {
 
 // history is a run's agent.History.
 type history struct {
-	store  *store.Store
-	files  *files.Service
-	meter  *usage.Meter
-	turn   store.Turn
-	logger *slog.Logger
+	store *store.Store
+	files *files.Service
+	meter *usage.Meter
+	turn  store.Turn
+	// hasGiven says that the turn has a Given in the database.
+	hasGiven bool
+	// transcribed says that the message's voice notes have had their one try.
+	transcribed bool
+	logger      *slog.Logger
 }
 
 // Recall reads the summary and the turns after it, so its cost depends on the window and not on the conversation's length.
@@ -64,21 +68,28 @@ func (h *history) Recall(ctx context.Context, reach agent.Reach) (past agent.Pas
 	}
 	earlier, own := stored[:len(stored)-1], stored[len(stored)-1]
 	formatter := h.files.NewFormatter(reach.MessageBytes, h.meter, h.logger)
-	if past.Message, err = formatter.Message(ctx, own, files.WithNewTranscripts); err != nil {
+	detail := files.WithNewTranscripts
+	if h.transcribed {
+		detail = files.WithImages
+	}
+	if past.Message, err = formatter.Message(ctx, own, detail); err != nil {
 		return past, err
 	}
-	if h.turn.Given != "" {
-		return givenPast(h.turn.Given, past.Message)
+	h.transcribed = true
+	if h.hasGiven {
+		return h.givenPast(ctx, past.Message)
 	}
 	past.Summary = summary.Text
-	past.Turns, err = h.pastTurns(ctx, earlier, formatter)
+	past.Turns, err = h.pastTurns(ctx, earlier, formatter, reach)
 	return past, err
 }
 
 // pastTurns pairs each message with its reply. It goes from the newest back, so that those get their images first.
-func (h *history) pastTurns(ctx context.Context, stored []store.Message, formatter *files.Formatter) (turns []agent.PastTurn, err error) {
+// It stops where the text of their files has used up the reach.
+func (h *history) pastTurns(ctx context.Context, stored []store.Message, formatter *files.Formatter, reach agent.Reach) (turns []agent.PastTurn, err error) {
 	turns = make([]agent.PastTurn, len(stored)/2)
 	anyCalledTools := false
+	fileBytes := 0
 	for i := len(turns) - 1; i >= 0; i-- {
 		asked, reply := stored[2*i], stored[2*i+1]
 		answer, calledTools := finalAnswer(reply)
@@ -94,6 +105,11 @@ func (h *history) pastTurns(ctx context.Context, stored []store.Message, formatt
 			return nil, err
 		}
 		turns[i] = agent.PastTurn{Seq: asked.Seq(), Message: message, Reply: answer}
+		fileBytes += len(message.Text) - len(asked.Content)
+		if fileBytes > reach.Bytes {
+			turns = turns[i:]
+			break
+		}
 	}
 	if !anyCalledTools {
 		return turns, nil
@@ -113,16 +129,20 @@ func (h *history) pastTurns(ctx context.Context, stored []store.Message, formatt
 // finalAnswer is the text that follows a reply's last tool event. The text before that is in the turn's steps.
 func finalAnswer(reply store.Message) (answer string, calledTools bool) {
 	for _, aside := range slices.Backward(reply.Asides) {
-		if aside.Part.Kind != wire.PartThinking {
+		if aside.Part.Kind != wire.PartThinking && aside.Part.Kind != wire.PartWaiting {
 			return strings.TrimPrefix(reply.Content[aside.At:], stepBreak), true
 		}
 	}
 	return reply.Content, false
 }
 
-func givenPast(encoded string, message provider.Message) (agent.Past, error) {
+func (h *history) givenPast(ctx context.Context, message provider.Message) (agent.Past, error) {
+	encoded, err := h.store.Given(ctx, h.turn)
+	if err != nil {
+		return agent.Past{}, err
+	}
 	var given Given
-	err := json.Unmarshal([]byte(encoded), &given)
+	err = json.Unmarshal([]byte(encoded), &given)
 	past := agent.Past{System: given.System, MaxOutputTokens: given.MaxOutputTokens, Message: message}
 	for _, turn := range given.Turns {
 		past.Turns = append(past.Turns, agent.PastTurn{

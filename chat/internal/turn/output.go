@@ -69,6 +69,17 @@ func (o *output) Announce(part wire.Part) {
 	o.answerStart = o.log.Len()
 }
 
+// announceWait says nothing if it was the last thing said. No output may be waiting for a Rewind.
+func (o *output) announceWait(reason wire.WaitReason) {
+	part := wire.Part{Kind: wire.PartWaiting, Reason: reason}
+	if o.log.Len() > 0 {
+		if last, _, _ := o.log.Read(o.log.Len() - 1); last == part {
+			return
+		}
+	}
+	o.Announce(part)
+}
+
 // Rewind starts a new attempt. That repeats the earlier steps, since a client discards the old attempt whole.
 func (o *output) Rewind(ctx context.Context) error {
 	if o.log.Len() == o.answerStart {

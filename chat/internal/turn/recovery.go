@@ -7,12 +7,18 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/internal/periodic"
 	"github.com/parley/parley/store"
 )
 
-const sweepInterval = time.Second
+const (
+	sweepInterval = time.Second
+	// maxClaimsAtOnce bounds the memory of a takeover, since a claim reads the history that came with its message.
+	maxClaimsAtOnce = 16
+)
 
 // Run takes over the turns that nobody runs, and resumes those whose wait for approval is over, until ctx ends.
 func (e *Executor) Run(ctx context.Context) {
@@ -55,7 +61,8 @@ func (e *Executor) sweep(ctx context.Context, strays *strayTurns) error {
 	}
 	earlier := *strays
 	*strays = strayTurns{}
-	var claims sync.WaitGroup
+	var claims errgroup.Group
+	claims.SetLimit(maxClaimsAtOnce)
 	for _, t := range standings {
 		delete(endedTurns, turnKey{t.ConversationID, t.Seq})
 		if t.Owned {
@@ -76,14 +83,16 @@ func (e *Executor) sweep(ctx context.Context, strays *strayTurns) error {
 			}
 		}
 		// At the same time, so that they share a commit.
-		claims.Go(func() { e.takeOver(ctx, t) })
+		claims.Go(func() error {
+			e.takeOver(ctx, t)
+			return nil
+		})
 	}
 	for _, r := range lostRuns {
 		r.cancel(store.ErrFenced)
 	}
 	e.forgetStorageFailures(endedTurns)
-	claims.Wait()
-	return nil
+	return claims.Wait()
 }
 
 func (e *Executor) isRunning(t store.TurnStanding) bool {

@@ -8,7 +8,9 @@ import (
 	"github.com/parley/parley/agent"
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/bus"
+	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/chat/internal/conversation"
+	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/chat/internal/usage"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/panics"
@@ -16,15 +18,14 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-// maxCrashes keeps a turn that brings its node down from doing so for ever.
-const maxCrashes = 3
-
 // run is one claim of a turn. Only turn and cancel may be used from another goroutine.
 type run struct {
 	executor *Executor
 	deps     *Deps
 	// turn stays as it was claimed. A retry raises the attempt in output's copy alone.
 	turn store.Turn
+	// givenBytes is the length of the turn's Given, which stays in the database until a prompt needs it.
+	givenBytes int
 	// interrupted says that an earlier run of the turn ended with no outcome.
 	interrupted bool
 
@@ -41,8 +42,10 @@ type run struct {
 
 func newRun(e *Executor, turn store.Turn) *run {
 	d := &e.deps
+	givenBytes := len(turn.Given)
+	turn.Given = ""
 	r := &run{
-		executor: e, deps: d, turn: turn, term: d.Node.Term(),
+		executor: e, deps: d, turn: turn, givenBytes: givenBytes, term: d.Node.Term(),
 		logger:   d.Logger.With(LogAttrs(turn.Origin, turn.CorrelationID), "conversationId", turn.ConversationID, "turnId", turn.ID),
 		output:   openOutput(d.Store, d.Bus, turn, d.Config.Limits().ReplyBytes),
 		meter:    d.Ledger.NewMeter(turn),
@@ -92,6 +95,12 @@ func (r *run) answer() (agent.Outcome, error) {
 	if err := r.checkStillDue(len(committed) > 0); err != nil {
 		return agent.Outcome{}, err
 	}
+	waits := waitLog{output: r.output, timeline: r.timeline}
+	leave, err := r.executor.suspects.admit(r.ctx, r.turn, waits)
+	if err != nil {
+		return agent.Outcome{}, err
+	}
+	defer leave()
 	entry, ok := d.Config.Agent(r.turn.AgentID)
 	if !ok {
 		return agent.Outcome{}, wire.Errorf(wire.CodeAgentError, "agent %s is no longer configured", r.turn.AgentID)
@@ -103,9 +112,10 @@ func (r *run) answer() (agent.Outcome, error) {
 		TurnID: r.turn.ID,
 		Caller: tool.Caller{Tenant: r.turn.Tenant, Person: r.turn.Person, Channel: r.turn.Channel(), ConversationID: r.turn.ConversationID},
 		Agent:  entry, Model: settings.Model, Thinking: settings.Thinking, Committed: committed,
-		History:    &history{store: d.Store, files: d.Files, meter: r.meter, turn: r.turn, logger: r.logger},
+		History:    &history{store: d.Store, files: d.Files, meter: r.meter, turn: r.turn, hasGiven: r.givenBytes > 0, logger: r.logger},
 		Budget:     budget{meter: r.meter, timeline: r.timeline},
 		Steps:      steps,
+		Queues:     admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes},
 		ToolAccess: access.check,
 		Logger:     r.logger,
 	}
@@ -129,8 +139,8 @@ func (r *run) checkStillDue(hasSteps bool) error {
 		return errStopped
 	case current.UserDisabled && !hasSteps:
 		return wire.Errorf(wire.CodeForbidden, "the sender's account was disabled before this message had its turn")
-	case current.Crashes >= maxCrashes:
-		return wire.Errorf(wire.CodeInterrupted, "the gateway went down %d times while answering this message, and has given it up", maxCrashes)
+	case current.Guilty:
+		return wire.Errorf(wire.CodeInterrupted, "the gateway went down %d times while answering this message, and has given it up", current.Crashes)
 	case r.executor.storageFailuresOf(r.turn) >= maxStorageFailures:
 		return errStorageKeptFailing
 	}

@@ -43,6 +43,8 @@ func (a *API) Complete(c echo.Context, who auth.Principal) error {
 	if err != nil {
 		return err
 	}
+	req.Messages = nil
+	a.deps.ReleaseMemory(c)
 	// OpenAI's clients would repeat a failed request, and with it the tool calls of its turn.
 	c.Response().Header().Set("X-Should-Retry", "false")
 	out := newCompletion(req, string(accepted.TurnID))

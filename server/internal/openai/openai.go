@@ -49,6 +49,8 @@ type Deps struct {
 	Logger *slog.Logger
 	// ReadJSON decodes a request's body, within the gateway's limits.
 	ReadJSON func(c echo.Context, into any) error
+	// ReleaseMemory gives back what ReadJSON took from the memory budget. Nothing large of the body may be kept after it.
+	ReleaseMemory func(c echo.Context)
 	// WhileSignedIn returns a context that ends with the request, with the caller's credential, or at shutdown.
 	WhileSignedIn func(c echo.Context) (_ context.Context, release func())
 	// AuditRefused records err if it is a refusal of access.

@@ -24,17 +24,25 @@ type call struct {
 // enqueue runs work behind the socket's earlier calls with the same key, and refuses the call if work fails or panics.
 // The work goes on if the socket closes, so that a client may emit and leave.
 func (c call) enqueue(key string, work func(context.Context) error) {
-	size := 0
+	size, memory := 0, 0
 	for _, arg := range c.args {
 		size += len(arg)
+		memory += payload.Memory(arg)
 	}
-	err := c.conn.calls.Add(key, size, func() {
+	release, err := c.conn.holdForEvent(memory)
+	if err != nil {
+		c.refuse(err)
+		return
+	}
+	err = c.conn.calls.Add(key, size, func() {
+		defer release()
 		err := panics.Catch(func() error { return work(context.Background()) })
 		if err != nil {
 			c.refuse(err)
 		}
 	})
 	if err != nil {
+		release()
 		c.refuse(errTooManyEvents)
 	}
 }

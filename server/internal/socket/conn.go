@@ -25,10 +25,15 @@ type conn struct {
 	// socket is nil until the handler's Open.
 	socket *socketio.Socket
 	calls  keyedqueue.Queue[string]
+	memoryShare
 }
 
-func newConn(explain func(error, string) *wire.Error) *conn {
-	return &conn{explain: explain, calls: keyedqueue.Queue[string]{Limits: keyedqueue.Limits{Jobs: maxWaitingEvents, Bytes: maxWaitingBytes}}}
+// newConn charges the socket's memory to owner.
+func (e *Events) newConn(owner string) *conn {
+	return &conn{
+		explain: e.deps.Explain, memoryShare: memoryShare{chat: e.deps.Chat, owner: owner},
+		calls: keyedqueue.Queue[string]{Limits: keyedqueue.Limits{Jobs: maxWaitingEvents, Bytes: maxWaitingBytes}},
+	}
 }
 
 // Send leaves a closed socket to be noticed through the handler's Close.

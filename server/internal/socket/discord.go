@@ -11,6 +11,7 @@ import (
 
 // discordSocket serves a Discord compatibility client, whose every event is a signed envelope.
 type discordSocket struct {
+	memoryShare
 	conn   *conn
 	client *plugin.DiscordClient
 }
@@ -23,7 +24,8 @@ var discordOperations = map[string]wire.Operation{
 
 func (e *Events) acceptDiscordClient(serviceToken string) (socketio.Handler, error) {
 	client, err := e.deps.Channels.DiscordClient(serviceToken)
-	return &discordSocket{conn: newConn(e.deps.Explain), client: client}, err
+	conn := e.newConn("discord client")
+	return &discordSocket{conn: conn, memoryShare: conn.memoryShare, client: client}, err
 }
 
 func (d *discordSocket) Open(socket *socketio.Socket) {

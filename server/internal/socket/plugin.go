@@ -14,6 +14,7 @@ import (
 
 // pluginSocket serves a channel plugin.
 type pluginSocket struct {
+	memoryShare
 	conn   *conn
 	client *plugin.Client
 }
@@ -25,7 +26,8 @@ func (e *Events) acceptPlugin(auth json.RawMessage) (socketio.Handler, error) {
 		return nil, err
 	}
 	client, err := e.deps.Channels.Login(shown)
-	return &pluginSocket{conn: newConn(e.deps.Explain), client: client}, err
+	conn := e.newConn("channel " + shown.Channel)
+	return &pluginSocket{conn: conn, memoryShare: conn.memoryShare, client: client}, err
 }
 
 func (p *pluginSocket) Open(socket *socketio.Socket) {

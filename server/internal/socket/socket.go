@@ -3,7 +3,8 @@
 // Guarantees:
 //   - A socket gets the events of its kind of principal, and no others.
 //   - A user's credential is checked again at each event, and their socket ends when the credential does.
-//   - A socket's events for one conversation are handled in order, even after it closes. Those that wait are bounded.
+//   - A socket's events for one conversation are handled in order, even after it closes. Those that wait are bounded,
+//     and count against the memory budget. A socket whose owner has used their share is not read for a while.
 //   - A refusal comes both as an error event and in the acknowledgement, in the words of Deps.Explain.
 //   - A panic in a handshake, or in the work of an event, fails only that one.
 package socket
@@ -25,8 +26,9 @@ type Auth interface {
 	Hold(c auth.Credential, who auth.Principal, end func(*wire.Error)) (release func())
 }
 
-// Chat is what users' sockets need of chat.Service.
+// Chat is what sockets need of chat.Service.
 type Chat interface {
+	HoldMemory(ctx context.Context, owner string, bytes int) (release func(), err error)
 	Send(ctx context.Context, in chat.Inbound) (chat.Accepted, error)
 	Watch(ctx context.Context, req chat.WatchRequest, to chat.Sink) (*chat.Watch, error)
 	WatchOwn(ctx context.Context, who auth.Principal, name, cursor string, to chat.Sink) (*chat.Watch, error)

@@ -21,6 +21,7 @@ type userSocket struct {
 	auditRefused func(ctx context.Context, who auth.Subject, address, target string, err error)
 	users        *userSet
 
+	memoryShare
 	conn       *conn
 	credential auth.Credential
 	// admitted is the user as they were at the handshake. Each event checks the credential again.
@@ -37,9 +38,10 @@ func (e *Events) acceptUser(ctx context.Context, credential auth.Credential, add
 	if credential != (auth.Credential{}) {
 		e.deps.AuditRefused(ctx, who.Subject(), address, "handshake", err)
 	}
+	conn := e.newConn(string(who.UserID))
 	return &userSocket{
 		auth: e.deps.Auth, chat: e.deps.Chat, auditRefused: e.deps.AuditRefused, users: &e.users,
-		conn: newConn(e.deps.Explain), credential: credential, admitted: who,
+		conn: conn, memoryShare: conn.memoryShare, credential: credential, admitted: who,
 	}, err
 }
 

@@ -3,11 +3,9 @@
 package exchange
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -66,9 +64,9 @@ func NewClient(endpoint Endpoint) *Client {
 	return &Client{endpoint: endpoint, transport: NewTransport()}
 }
 
-// Stream posts body as JSON and feeds the events to the Answer that begin returns.
+// Stream posts the payload and feeds the events to the Answer that begin returns.
 // It keeps the guarantees of provider.Provider.
-func (c *Client) Stream(ctx context.Context, body any, emit func(provider.Delta) error, begin func(*Sink) Answer) (provider.Result, error) {
+func (c *Client) Stream(ctx context.Context, payload Payload, emit func(provider.Delta) error, begin func(*Sink) Answer) (provider.Result, error) {
 	requestCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	sink := NewSink(emit, c.endpoint.IdleTimeout, cancel)
@@ -76,7 +74,7 @@ func (c *Client) Stream(ctx context.Context, body any, emit func(provider.Delta)
 
 	answer := begin(sink)
 	var result provider.Result
-	sent, err := c.exchange(requestCtx, body, sink, answer)
+	sent, err := c.exchange(requestCtx, payload, sink, answer)
 	if err == nil {
 		result, err = answer.Result()
 	}
@@ -89,8 +87,9 @@ func (c *Client) Stream(ctx context.Context, body any, emit func(provider.Delta)
 
 // exchange sends the request and reads the events into answer.
 // Beside an error, sent says that the whole request went out.
-func (c *Client) exchange(ctx context.Context, body any, sink *Sink, answer Answer) (sent bool, err error) {
-	req, err := c.newRequest(ctx, body)
+func (c *Client) exchange(ctx context.Context, payload Payload, sink *Sink, answer Answer) (sent bool, err error) {
+	onSent := payload.Sent
+	req, body, err := c.newRequest(ctx, payload)
 	if err != nil {
 		return false, &provider.Error{Kind: provider.APIError, Detail: "cannot build the request: " + err.Error()}
 	}
@@ -99,6 +98,10 @@ func (c *Client) exchange(ctx context.Context, body any, sink *Sink, answer Answ
 		return sent, err
 	}
 	defer resp.Body.Close()
+	body.drop()
+	if onSent != nil {
+		onSent()
+	}
 	sink.Progress()
 	return true, readResponse(resp, sink, answer)
 }
@@ -147,24 +150,24 @@ func readEvents(body io.Reader, answer Answer) error {
 	}
 }
 
-func (c *Client) newRequest(ctx context.Context, body any) (*http.Request, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
-		return nil, err
+func (c *Client) newRequest(ctx context.Context, payload Payload) (*http.Request, *body, error) {
+	body, err := encode(payload)
+	if err != nil {
+		return nil, nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.URL, &encoded)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.URL, nil)
 	if err != nil || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		// The parser's own error quotes the URL, which may hold a secret.
-		return nil, errors.New("base_url is not an http or https URL")
+		return nil, nil, errors.New("base_url is not an http or https URL")
 	}
+	req.ContentLength = body.size
+	req.GetBody = body.open
 	req.Header = c.endpoint.Header.Clone()
 	if user := req.URL.User; user != nil && req.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
 		req.SetBasicAuth(user.Username(), password)
 	}
-	return req, nil
+	return req, body, nil
 }
 
 // callError turns whatever ended a request into the error that the caller is promised.

@@ -191,13 +191,10 @@ func (s *Session) servePost(w http.ResponseWriter, r *http.Request) *HTTPError {
 	// No pong can arrive during a post, so a slower body has lost its session anyway.
 	cfg := &s.srv.cfg
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(cfg.PingInterval + cfg.PingTimeout))
-	body, violation, err := s.readPayload(r.Body)
+	violation, err := s.readPayload(r.Body, s.receiveBody)
 	if err != nil {
 		s.Close()
 		return errBody
-	}
-	if violation == nil {
-		violation = s.receiveBody(body)
 	}
 	if violation != nil {
 		s.closeForViolation(violation)

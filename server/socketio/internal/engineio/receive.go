@@ -1,6 +1,8 @@
 package engineio
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -113,15 +115,43 @@ func (s *Session) Guard(f func()) {
 // Trust lifts Config.MaxUntrustedPayload for the rest of the session.
 func (s *Session) Trust() { s.trusted.Store(true) }
 
-// readPayload reads a WebSocket message or a request body, up to the size limit.
-func (s *Session) readPayload(r io.Reader) ([]byte, *Violation, error) {
+// HoldFunc waits until bytes of memory may be used, or fails with a reason that the client may read.
+type HoldFunc func(ctx context.Context, bytes int) (release func(), err error)
+
+// ChargeTo has hold asked before each large payload is read, for the rest of the session.
+func (s *Session) ChargeTo(hold HoldFunc) { s.hold.Store(&hold) }
+
+// freePayload is how much of a payload is read before memory is held for it.
+const freePayload = 64 << 10
+
+// readPayload reads a WebSocket message or a request body, up to the size limit, and hands it to use.
+func (s *Session) readPayload(r io.Reader, use func([]byte) *Violation) (*Violation, error) {
 	limit := s.srv.cfg.MaxPayload
 	if lower := s.srv.cfg.MaxUntrustedPayload; lower > 0 && !s.trusted.Load() {
 		limit = min(limit, lower)
 	}
-	payload, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if len(payload) > limit {
-		return nil, TooLarge(limit), nil
+	payload, err := io.ReadAll(io.LimitReader(r, int64(min(limit, freePayload))+1))
+	if err == nil && len(payload) > freePayload && len(payload) <= limit {
+		if hold := s.hold.Load(); hold != nil {
+			// A message does not state its length.
+			release, refusal := (*hold)(s.ctx, limit)
+			if refusal != nil {
+				return NoMemory(refusal), nil
+			}
+			defer release()
+		}
+		payload, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(payload), r), int64(limit)+1))
 	}
-	return payload, nil, err
+	if len(payload) > limit {
+		return TooLarge(limit), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return use(payload), nil
+}
+
+// NoMemory is the violation of a client whose payload a HoldFunc refused.
+func NoMemory(refusal error) *Violation {
+	return &Violation{Limit: LimitRate, Message: refusal.Error()}
 }

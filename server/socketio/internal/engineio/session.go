@@ -47,6 +47,7 @@ type Session struct {
 	handler Handler
 	limiter *rate.Limiter
 	trusted atomic.Bool
+	hold    atomic.Pointer[HoldFunc]
 
 	unsent atomic.Int64 // bytes queued or being written
 

@@ -76,12 +76,9 @@ func (s *Session) readLoop(ws *websocket.Conn) {
 }
 
 func (s *Session) readMessage(r io.Reader, binary bool) error {
-	packet, violation, err := s.readPayload(r)
+	violation, err := s.readPayload(r, func(packet []byte) *Violation { return s.receive(packet, binary) })
 	if err != nil {
 		return err
-	}
-	if violation == nil {
-		violation = s.receive(packet, binary)
 	}
 	if violation != nil {
 		s.closeForViolation(violation)
