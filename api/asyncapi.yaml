@@ -120,6 +120,16 @@ channels:
             turnId: {type: string}
             attempt: {type: integer}
             cursor: {type: string}
+      agentWaiting:
+        name: "agent:waiting"
+        summary: The turn has waited in a queue for half a second. It goes on with its next event, and can be stopped meanwhile.
+        payload:
+          type: object
+          required: [conversationId, reason, cursor]
+          properties:
+            conversationId: {type: string}
+            reason: {type: string, description: "`model`, `memory` or `recovery`. A later release may add more."}
+            cursor: {type: string}
       agentText:
         name: "agent:text"
         payload: {$ref: "#/components/schemas/Delta"}
@@ -301,6 +311,7 @@ operations:
       - $ref: "#/channels/chat/messages/sessionInfo"
       - $ref: "#/channels/chat/messages/userMessage"
       - $ref: "#/channels/chat/messages/agentStart"
+      - $ref: "#/channels/chat/messages/agentWaiting"
       - $ref: "#/channels/chat/messages/agentText"
       - $ref: "#/channels/chat/messages/agentThinking"
       - $ref: "#/channels/chat/messages/toolStart"

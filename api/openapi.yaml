@@ -1273,7 +1273,7 @@ components:
         kind:
           type: string
           description: "`open` is where an unfinished turn stands now."
-          enum: [received, refused, queued, started, model, tool, approval, ended, delivery, open]
+          enum: [received, refused, queued, started, wait, model, tool, approval, ended, delivery, open]
         detail: {type: string}
         remedy: {type: string}
         failed: {type: boolean}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPanicInARequestIsAJSONError(t *testing.T) {
-	g := servertest.Start(t, servertest.WithoutChat, func(w *servertest.Wiring) {
+	g := servertest.Start(t, servertest.BrokenChat, func(w *servertest.Wiring) {
 		w.Server.Reload = func() ([]string, error) { panic("a private cause") }
 	})
 	body := g.Check(t, servertest.Scenario{

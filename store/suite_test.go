@@ -29,6 +29,8 @@ var suite = map[string]func(fixture){
 	"a takeover fences the old owner":        aTakeoverFences,
 	"a preview waits for earlier replies":    aPreviewWaits,
 	"deliveries can leave out a chat":        deliveriesLeaveOutAChat,
+	"nodes share a provider's places":        nodesSharePlaces,
+	"a crash is pinned on the accused":       aCrashIsPinnedOnTheAccused,
 	"a lease has one holder":                 aLeaseHasOneHolder,
 	"text is stored as it came":              textIsStoredAsItCame,
 	"a failed write spoils no other":         aFailedWriteSpoilsNoOther,

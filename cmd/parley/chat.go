@@ -63,6 +63,7 @@ type chatEvent struct {
 	wire.Approval
 	IsError bool
 	Status  wire.TurnStatus
+	Reason  wire.WaitReason
 }
 
 func (t *terminalChat) connect(cmd *cobra.Command) error {

@@ -307,6 +307,7 @@ const (
 	TraceStepKindRefused  TraceStepKind = "refused"
 	TraceStepKindStarted  TraceStepKind = "started"
 	TraceStepKindTool     TraceStepKind = "tool"
+	TraceStepKindWait     TraceStepKind = "wait"
 )
 
 // Valid indicates whether the value is a known member of the TraceStepKind enum.
@@ -331,6 +332,8 @@ func (e TraceStepKind) Valid() bool {
 	case TraceStepKindStarted:
 		return true
 	case TraceStepKindTool:
+		return true
+	case TraceStepKindWait:
 		return true
 	default:
 		return false

@@ -33,13 +33,15 @@ type gate struct {
 	// probes counts the intervals since then.
 	probes     int
 	probeTimer *time.Timer
+	// limitLearnt is closed, and replaced, each time that served is set.
+	limitLearnt chan struct{}
 	// elsewhere is what the other nodes last reported.
 	elsewhere   store.PlaceSupply
 	lastSuccess time.Time
 }
 
 func newGate(c *Control, provider string) *gate {
-	return &gate{control: c, provider: provider, places: fair.NewPool(fair.Always)}
+	return &gate{control: c, provider: provider, places: fair.NewPool(fair.Always), limitLearnt: make(chan struct{})}
 }
 
 func (g *gate) configure(maxConcurrent int) {
@@ -97,6 +99,8 @@ func (g *gate) learn(served int) {
 	}
 	g.served = max(served, 1)
 	g.probes = 0
+	close(g.limitLearnt)
+	g.limitLearnt = make(chan struct{})
 	if g.probeTimer == nil {
 		g.probeTimer = time.AfterFunc(probeInterval, g.probe)
 	} else {
@@ -117,11 +121,11 @@ func (g *gate) probe() {
 	g.applyLimit()
 }
 
-// hasServedMore reports whether the provider is known to take more calls than these.
-func (g *gate) hasServedMore(calls int) bool {
+// nextLimit is closed when learn is next called: another request has then confirmed that the provider is full.
+func (g *gate) nextLimit() <-chan struct{} {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.served == 0 || g.served > calls
+	return g.limitLearnt
 }
 
 func (g *gate) noteSuccess() {

@@ -18,10 +18,11 @@ const (
 	noticeDelay = 500 * time.Millisecond
 	// promptRefusal is how soon a full server says so. A slower refusal, beside calls that have no answer either, is an outage.
 	promptRefusal = 5 * time.Second
-	// maxSurprises is how often one request may lower a limit. After that the fault may be its own, as when it is too large.
-	maxSurprises = 3
-	firstPause   = 250 * time.Millisecond
-	maxPause     = 10 * time.Second
+	// trustedRefusals is how often one request may set the limit. After that the fault may be its own, as when it is too large
+	// for the account's rate, so it steps aside for ever longer pauses.
+	trustedRefusals = 3
+	firstPause      = 250 * time.Millisecond
+	maxPause        = 5 * time.Second
 )
 
 // Observer hears of a turn's waits, on the turn's goroutine. It is not told of short ones.
@@ -87,10 +88,10 @@ type ticket struct {
 	placedAt time.Time
 	// lastRefused is when the provider last refused this request, or else when the ticket was made.
 	lastRefused time.Time
-	// surprises counts the refusals that came with fewer calls in flight than the provider was known to take.
-	surprises int
-	// pause is to pass before the next try.
-	pause time.Duration
+	refusals    int
+	// The next try comes no sooner than retryAfter. It also waits out the pause, unless confirmed is closed first.
+	retryAfter, pause time.Duration
+	confirmed         <-chan struct{}
 }
 
 func (t *ticket) Wait(ctx context.Context) error {
@@ -112,16 +113,21 @@ func (t *ticket) Wait(ctx context.Context) error {
 }
 
 func (t *ticket) sitOutPause(ctx context.Context) error {
-	pause := t.pause
-	t.pause = 0
-	if pause == 0 {
+	retryAfter, pause := t.retryAfter, t.pause
+	t.retryAfter, t.pause = 0, 0
+	if max(retryAfter, pause) == 0 {
 		return nil
 	}
-	if pause >= noticeDelay {
+	if max(retryAfter, pause) >= noticeDelay {
 		t.turn.Observer.Waiting(wire.WaitForModel)
 		defer t.turn.Observer.Waited(wire.WaitForModel, time.Now())
 	}
-	return backoff.Sleep(ctx, pause)
+	select {
+	case <-time.After(pause):
+	case <-t.confirmed:
+	case <-ctx.Done():
+	}
+	return backoff.Sleep(ctx, retryAfter-time.Since(t.lastRefused))
 }
 
 func (t *ticket) Release(ctx context.Context, outcome error) (full bool) {
@@ -141,16 +147,14 @@ func (t *ticket) Release(ctx context.Context, outcome error) (full bool) {
 	if !busy {
 		return false
 	}
-	t.pause = fault.RetryAfter
-	surprise := g.hasServedMore(others)
-	if surprise {
-		t.surprises++
-	}
-	if surprise && t.surprises > maxSurprises {
-		t.pause = max(t.pause, backoff.Delay(t.surprises-maxSurprises-1, firstPause, maxPause))
-	} else {
+	t.retryAfter = fault.RetryAfter
+	t.refusals++
+	if t.refusals <= trustedRefusals {
 		g.learn(others)
+		return true
 	}
+	t.pause = backoff.Delay(t.refusals-trustedRefusals-1, firstPause, maxPause)
+	t.confirmed = g.nextLimit()
 	return true
 }
 

@@ -51,6 +51,7 @@ func TestOnlyCrashesCountAgainstATurn(t *testing.T) {
 		}
 		g.Crash()
 		g.Crash()
+		chattest.Pass(time.Second)
 		expect.Equal(t, "after two crashes", g.History(g.Ada, "c"), []string{"hold on"})
 		g.Crash()
 		expect.Equal(t, "after three", g.History(g.Ada, "c"), []string{"hold on", "failed: interrupted"})

@@ -22,6 +22,7 @@ export interface Events {
   "conversation:message": About<{ messageId: string }>;
   "session:info": About<SessionInfo>;
   "agent:start": About<{ turnId: string }>;
+  "agent:waiting": About<{ reason: string }>;
   "agent:text": About<{ text: string }>;
   "agent:thinking": About<{ text: string }>;
   "agent:tool:start": About<{ toolCallId: string; toolName: string }>;

@@ -12,6 +12,8 @@ export type Part = { kind: "text" | "thinking"; text: string } | { kind: "tool";
 export interface Live {
   parts: Part[];
   ended: boolean;
+  /** What the turn waits for, until its next part. */
+  waitsFor?: string;
 }
 
 export interface Turn {
@@ -60,6 +62,7 @@ export class Thread {
         this.change(() => ({ parts: [], ended: false }));
         if (!this.turns.value?.some((turn) => turn.id === turnId)) void this.sync();
       }),
+      this.on("agent:waiting", ({ reason }) => this.change((live) => ({ ...live, waitsFor: reason }))),
       this.on("agent:text", ({ text }) => this.append("text", text)),
       this.on("agent:thinking", ({ text }) => this.append("thinking", text)),
       this.on("agent:tool:start", ({ toolCallId, toolName }) => this.changeParts((parts) => [...parts, { kind: "tool", id: toolCallId, name: toolName }])),

@@ -48,6 +48,7 @@ export function TurnView({ turn: { id, prompt, reply }, live, queued, found }: {
             </>
           )}
           {waiting.map((approval) => <ApprovalCard key={approval.id} approval={approval} inChat />)}
+          {!reply && live?.waitsFor && <p role="status"><small>Waiting for {live.waitsFor === "model" ? "the model" : "the gateway"}, which is busy…</small></p>}
           {reply ? <Outcome reply={reply} /> : waiting.length === 0 && <div class="typing" role="img" aria-label="Answering"><i /><i /><i /></div>}
         </article>
       )}

@@ -198,6 +198,8 @@ func (w *Watcher) describe() (lines, cursors []string) {
 			}
 		case wire.AgentThinking:
 			line, cursor = "thinking "+e.Text, e.Cursor
+		case wire.AgentWaiting:
+			line, cursor = "waiting "+string(e.Reason), e.Cursor
 		case wire.ToolStart:
 			line, cursor = "call "+e.ToolName, e.Cursor
 		case wire.ToolEnd:

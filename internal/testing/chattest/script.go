@@ -3,22 +3,27 @@ package chattest
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/parley/parley/agent"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/tool"
+	"github.com/parley/parley/internal/backoff"
 )
 
 // Model is a provider that does as the first word of the user's message says. Each whole answer uses 11 tokens and writes 7.
 //
 //	hold          writes "first ", and "second" after Release
+//	slow          answers after a second
 //	think         thinks "let me see", and writes "done"
 //	flaky         writes "half" and breaks off, the first time only
 //	lost          never answers the request
 //	fail          refuses the request
+//	busy          refuses the request with a 503
 //	call a, b     writes "Looking.", calls the tools a and b, and then writes "got: " and their results
 //	ponder a, b   is call, but waits for Release first
 //	slowly a, b   is call, but waits for Release before its last answer
@@ -29,6 +34,8 @@ type Model struct {
 
 	mu       sync.Mutex
 	requests []provider.Request
+	// capacity is 0 unless calls are refused. serving counts those in flight, and busiest is the most that it has been.
+	capacity, serving, busiest int
 }
 
 func newModel() *Model { return &Model{released: make(chan struct{})} }
@@ -37,6 +44,39 @@ func newModel() *Model { return &Model{released: make(chan struct{})} }
 func (m *Model) Release() {
 	close(m.released)
 	Pass(0)
+}
+
+// Serve makes the model refuse a call with a 429 while it has so many in flight. With 0 it refuses none.
+func (m *Model) Serve(capacity int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.capacity = capacity
+}
+
+// Busiest returns the most calls that the model has had in flight.
+func (m *Model) Busiest() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.busiest
+}
+
+// begin records a request. If it is served, end must follow.
+func (m *Model) begin(req provider.Request) (number int, served bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = append(m.requests, req)
+	served = m.capacity == 0 || m.serving < m.capacity
+	if served {
+		m.serving++
+		m.busiest = max(m.busiest, m.serving)
+	}
+	return len(m.requests), served
+}
+
+func (m *Model) end() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.serving--
 }
 
 // Requests returns what the model has been asked, in order.
@@ -62,10 +102,11 @@ func (m *Model) Prompt() (texts []string) {
 
 // Stream implements provider.Provider.
 func (m *Model) Stream(ctx context.Context, req provider.Request, emit func(provider.Delta) error) (provider.Result, error) {
-	m.mu.Lock()
-	m.requests = append(m.requests, req)
-	number := len(m.requests)
-	m.mu.Unlock()
+	number, served := m.begin(req)
+	if !served {
+		return provider.Result{}, &provider.Error{Kind: provider.RateLimited, Status: http.StatusTooManyRequests, Transient: true}
+	}
+	defer m.end()
 
 	a := answer{ctx: ctx, emit: emit, released: m.released}
 	result := provider.Result{Stop: provider.StopEnd, Usage: &provider.Usage{Input: 11, Output: 7}}
@@ -77,6 +118,11 @@ func (m *Model) Stream(ctx context.Context, req provider.Request, emit func(prov
 		a.write("first ")
 		a.awaitRelease()
 		a.write("second")
+	case word == "slow":
+		a.err = backoff.Sleep(ctx, time.Second)
+		a.write("re: " + asked)
+	case word == "busy":
+		a.err = &provider.Error{Kind: provider.APIError, Status: http.StatusServiceUnavailable, Transient: true}
 	case word == "think":
 		a.send(provider.Delta{Thinking: true, Text: []byte("let me see")})
 		a.write("done")

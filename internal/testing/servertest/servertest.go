@@ -168,10 +168,13 @@ func (l *Log) String() string {
 	return l.text.String()
 }
 
-// WithoutChat makes whatever reaches package chat panic, on a nil pointer.
-func WithoutChat(w *Wiring) {
-	w.Host.Chat = nil
-	w.Server.Chat = nil
+// BrokenChat makes each message that reaches package chat panic, on a nil pointer.
+func BrokenChat(w *Wiring) {
+	lost := &struct{ config.Config }{w.Host.Config}
+	broken := chat.New(chat.Deps{Config: lost, Store: w.Host.Store, Bus: w.Host.Bus, Node: w.Host.Node, Logger: w.Host.Logger})
+	lost.Config = nil
+	w.Host.Chat = broken
+	w.Server.Chat = broken
 }
 
 // InternalMessage is all that a client is told of a panic.

@@ -26,7 +26,9 @@ const (
 	Transferring Stage = "transferring"
 	// Assembling is for a socket's packet whose binary parts are still to come.
 	Assembling Stage = "assembling"
-	// Working is for a payload that has arrived whole.
+	// Queued is for a socket's event that has arrived whole, until it is answered.
+	Queued Stage = "queued"
+	// Working is for a payload that is decoded and acted on.
 	Working Stage = "working"
 )
 

@@ -10,6 +10,9 @@ import (
 	"github.com/parley/parley/wire"
 )
 
+// callMemory is what a call that waits takes beside its arguments.
+const callMemory = 512
+
 // call is one event from a client, which is answered once.
 type call struct {
 	conn  *conn
@@ -24,19 +27,18 @@ type call struct {
 // enqueue runs work behind the socket's earlier calls with the same key, and refuses the call if work fails or panics.
 // The work goes on if the socket closes, so that a client may emit and leave.
 func (c call) enqueue(key string, work func(context.Context) error) {
-	size, memory := 0, 0
+	size := 0
 	for _, arg := range c.args {
 		size += len(arg)
-		memory += payload.Memory(arg)
 	}
-	release, err := c.conn.holdForEvent(memory)
+	release, err := c.conn.holdForEvent(payload.Queued, size+callMemory)
 	if err != nil {
 		c.refuse(err)
 		return
 	}
 	err = c.conn.calls.Add(key, size, func() {
 		defer release()
-		err := panics.Catch(func() error { return work(context.Background()) })
+		err := panics.Catch(func() error { return c.run(work) })
 		if err != nil {
 			c.refuse(err)
 		}
@@ -45,6 +47,19 @@ func (c call) enqueue(key string, work func(context.Context) error) {
 		release()
 		c.refuse(errTooManyEvents)
 	}
+}
+
+func (c call) run(work func(context.Context) error) error {
+	memory := 0
+	for _, arg := range c.args {
+		memory += payload.Memory(arg)
+	}
+	release, err := c.conn.holdForEvent(payload.Working, memory)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return work(context.Background())
 }
 
 func (c call) accept(reply wire.Reply) {

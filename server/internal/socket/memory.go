@@ -21,6 +21,6 @@ func (m memoryShare) HoldForAttachments(ctx context.Context, bytes int) (release
 }
 
 // holdForEvent does not end with the socket, so that a client may emit and leave.
-func (m memoryShare) holdForEvent(bytes int) (release func(), err error) {
-	return m.chat.HoldMemory(context.Background(), payload.Working.Of(m.owner), bytes)
+func (m memoryShare) holdForEvent(stage payload.Stage, bytes int) (release func(), err error) {
+	return m.chat.HoldMemory(context.Background(), stage.Of(m.owner), bytes)
 }

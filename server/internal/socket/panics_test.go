@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPanicFailsOnlyItsOwnEvent(t *testing.T) {
-	g := servertest.Start(t, servertest.WithoutChat)
+	g := servertest.Start(t, servertest.BrokenChat)
 	user := asUser(t, g, "ada")
 	plugin, policy := asPlugin(t, g)
 	failTwice := func(s *client, event string, payload any, frame string) {

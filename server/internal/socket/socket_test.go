@@ -124,7 +124,7 @@ func TestADiscordClientIsAcknowledgedBeforeItIsAnswered(t *testing.T) {
 }
 
 func TestASocketWithTooMuchWaitingIsRefused(t *testing.T) {
-	g := servertest.Start(t, servertest.WithoutChat)
+	g := servertest.Start(t, servertest.BrokenChat)
 	s := asUser(t, g, "ada")
 	s.await(wire.EventCommandsManifest)
 	// The message panics, and is then stuck writing that to the log, with all else of its conversation behind it.
