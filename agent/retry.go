@@ -105,7 +105,8 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []
 			continue
 		}
 		// A stalled server has cost the sender a whole idle timeout already.
-		if !fault.Transient || fault.Kind == provider.Timeout || failures >= b.entry.Retries || fault.RetryAfter > maxRetryDelay {
+		stalled := fault.Kind == provider.Timeout && !fault.StaleConnection
+		if !fault.Transient || stalled || failures >= b.entry.Retries || fault.RetryAfter > maxRetryDelay {
 			return result, err
 		}
 		pause := max(fault.RetryAfter, backoff.Delay(failures, firstRetryDelay, maxRetryDelay))
