@@ -88,14 +88,10 @@ func (s *Service) CreateOwnToken(ctx context.Context, session Session, name stri
 		}
 		ttl = time.Duration(*days) * 24 * time.Hour
 	}
-	live, err := s.store.LiveTokens(ctx, session.User.ID, "", maxOwnTokens)
-	if err != nil {
-		return "", err
-	}
-	if len(live) == maxOwnTokens {
+	token, err := s.createToken(ctx, session.User, name, slices.Compact(slices.Sorted(slices.Values(scopes))), ttl, maxOwnTokens)
+	if errors.Is(err, store.ErrTooManyTokens) {
 		return "", wire.Errorf(wire.CodeConflict, "you have %d tokens, which is the limit: revoke one first", maxOwnTokens)
 	}
-	token, err := s.CreateToken(ctx, session.User, name, slices.Compact(slices.Sorted(slices.Values(scopes))), ttl)
 	if err == nil {
 		s.Audit.recordOwnChange(ctx, session, "token.create", DescribeToken(name, scopes, ttl))
 	}

@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"time"
 
@@ -32,6 +33,11 @@ type tokenClaims struct {
 // CreateToken issues a JWT. With no scopes it may do all that its user may. It refuses a disabled user, a lifetime that is not
 // above zero, and a scope that is unknown or beyond the user's role.
 func (a *Accounts) CreateToken(ctx context.Context, u store.User, name string, scopes []string, ttl time.Duration) (string, error) {
+	return a.createToken(ctx, u, name, scopes, ttl, math.MaxInt)
+}
+
+// createToken refuses with store.ErrTooManyTokens if the user has maxLive tokens already.
+func (a *Accounts) createToken(ctx context.Context, u store.User, name string, scopes []string, ttl time.Duration, maxLive int) (string, error) {
 	who, err := principalOf(u, nil, time.Time{})
 	if err != nil {
 		return "", err
@@ -53,7 +59,7 @@ func (a *Accounts) CreateToken(ctx context.Context, u store.User, name string, s
 	// A JWT counts whole seconds; rounding up keeps a short lifetime from being cut.
 	expiresAt := now.Add(ttl + time.Second - 1).Truncate(time.Second)
 	token := store.Token{ID: store.NewID[string](), User: u, Name: name, Scopes: scopes, CreatedAt: now, ExpiresAt: expiresAt}
-	if err := a.store.CreateToken(ctx, token); err != nil {
+	if err := a.store.CreateTokenWithin(ctx, token, maxLive); err != nil {
 		return "", err
 	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, tokenClaims{

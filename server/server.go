@@ -66,6 +66,8 @@ type Server struct {
 	openAI   *openai.API
 
 	draining atomic.Bool
+	// unwritable says that /ready last found the database to take no writes.
+	unwritable atomic.Bool
 	// closing ends the open streams.
 	closing    context.Context
 	endStreams context.CancelFunc

@@ -32,7 +32,23 @@ func (s *Server) GetReady(c echo.Context) error {
 	if s.deps.Store.Ping(ctx) != nil {
 		return wire.Errorf(wire.CodeUnavailable, "the gateway is not ready")
 	}
+	err := s.deps.Store.Writable(ctx)
+	s.noteWritable(err)
+	if err != nil {
+		return wire.Errorf(wire.CodeUnavailable, "the gateway is not ready: its database cannot be written")
+	}
 	return s.GetHealth(c)
+}
+
+// noteWritable logs only a change, since anyone may ask for /ready.
+func (s *Server) noteWritable(failure error) {
+	failedBefore := s.unwritable.Swap(failure != nil)
+	switch {
+	case failure != nil && !failedBefore:
+		s.deps.Logger.Error("the database cannot be written", "event", "storage.unwritable", "error", failure)
+	case failure == nil && failedBefore:
+		s.deps.Logger.Info("the database can be written again", "event", "storage.writable")
+	}
 }
 
 // GetOpenAPI serves the description of the routes.

@@ -41,7 +41,7 @@ func (s *Store) SetUp(ctx context.Context, count int64, u User) (User, error) {
 
 // TenantUsers lists a page of a tenant's users, oldest first.
 func (s *Store) TenantUsers(ctx context.Context, tenant, after string, limit int) ([]User, error) {
-	return all(s.read(ctx), (*User).columns, `SELECT `+userColumns+` FROM users WHERE tenant = $1 AND id > $2 ORDER BY id LIMIT $3`, tenant, after, limit)
+	return all(s.read(ctx), (*User).columns, `SELECT `+userColumns+` FROM users WHERE `+tenantAfter+` LIMIT $3`, tenant, after, limit)
 }
 
 // SetUserName changes a user's display name. An unknown ID is no error.

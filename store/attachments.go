@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -59,6 +60,9 @@ var (
 func (s *Store) SaveAttachment(ctx context.Context, a Attachment, data io.Reader, maxUnsent int) (_ Attachment, err error) {
 	a.ID, a.Size = NewID[string](), 0
 	if err := s.write(ctx, func(q querier) error {
+		if err := q.lockName("uploads of " + a.Owner); err != nil {
+			return err
+		}
 		return q.change(ErrTooManyUnsent, `INSERT INTO attachments (id, owner, name, mime_type, kind, size, created_at)
 			SELECT $1, $2, $3, $4, $5, 0, now_ms() WHERE (SELECT COUNT(*) FROM attachments WHERE owner = $2 AND NOT sent) < $6`,
 			a.ID, a.Owner, a.Name, a.MimeType, a.Kind, maxUnsent)
@@ -112,8 +116,10 @@ func (s *Store) ReadableAttachment(ctx context.Context, id, owner string, user w
 
 // ConversationsWithAttachment lists the owner's conversations in which the file was sent.
 func (s *Store) ConversationsWithAttachment(ctx context.Context, owner wire.UserID, id string) ([]Conversation, error) {
-	return all(s.read(ctx), (*Conversation).columns, `SELECT `+conversationColumns+` FROM conversations
-		WHERE owner_id = $1 AND id IN (SELECT conversation_id FROM attachment_uses WHERE attachment_id = $2)`, owner, id)
+	// Given the owner too, the database would go through all of their conversations.
+	holders, err := all(s.read(ctx), (*Conversation).columns, `SELECT `+conversationColumns+` FROM conversations
+		WHERE id IN (SELECT conversation_id FROM attachment_uses WHERE attachment_id = $1)`, id)
+	return slices.DeleteFunc(holders, func(c Conversation) bool { return c.OwnerID != owner }), err
 }
 
 // OpenAttachment reads a file a chunk at a time, and holds no connection in between. Read returns NotFound if the file is deleted

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strings"
 	"time"
 )
 
@@ -60,27 +59,4 @@ func addAudit(q querier, e *AuditEntry) error {
 	const inBucket = ` FROM audit WHERE tenant = $1 AND bucket = $2 AND bucket <> ''`
 	_, err = q.exec(`DELETE`+inBucket+` AND id <= (SELECT id`+inBucket+` ORDER BY id DESC LIMIT 1 OFFSET $3)`, e.Tenant, e.Bucket, auditBucketSize)
 	return err
-}
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-// AuditQuery selects one tenant's entries. Its other fields are optional, but for Limit.
-type AuditQuery struct {
-	Tenant string
-	// Action includes those under it: "user" finds "user.add".
-	Action, Actor, Outcome string
-	After                  string
-	Limit                  int
-}
-
-// Audit lists a page of the entries that match q, newest first.
-func (s *Store) Audit(ctx context.Context, q AuditQuery) ([]AuditEntry, error) {
-	if q.After == "" {
-		q.After = "ffffffff-ffff-ffff-ffff-ffffffffffff"
-	}
-	return all(s.read(ctx), func(e *AuditEntry) []any {
-		return []any{&e.ID, &e.Tenant, &e.Action, &e.Outcome, &e.Actor, millis{&e.CreatedAt}, asJSON{&e.AuditDetail}}
-	}, `SELECT id, tenant, action, outcome, actor, created_at, detail FROM audit
-		WHERE tenant = $1 AND id < $2 AND ($3 IN ('', action) OR action LIKE $4 ESCAPE '\') AND fold($5) IN ('', fold(actor)) AND $6 IN ('', outcome)
-		ORDER BY id DESC LIMIT $7`, q.Tenant, q.After, q.Action, likeEscaper.Replace(q.Action)+".%", q.Actor, q.Outcome, q.Limit)
 }

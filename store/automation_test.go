@@ -79,3 +79,24 @@ func aBucketDisplacesOnlyItsOwn(f fixture) {
 	f.must(f.AddAudit(ctx, AuditEntry{Tenant: "a", Bucket: "strangers"}))
 	f.equal("all entries, and old ones", []int{f.count("audit"), f.count("audit WHERE actor = 'old'")}, []int{auditBucketSize + 3, auditBucketSize - 1})
 }
+
+func runsIgnoreTheClock(f fixture) {
+	f.open()
+	ctx, job := f.t.Context(), Schedule{ID: "job", Tenant: "t"}
+	f.must(f.CreateSchedule(ctx, job, 1))
+	for _, id := range []string{"9", "8", "7"} {
+		f.must(f.PassRun(ctx, Firing{Schedule: job, Run: Run{ID: id}}, RunMissed, ""))
+		f.stepClockBack("schedule_runs")
+	}
+	f.equal("the runs, newest first", f.runIDs(job.ID), []string{"7", "8", "9"})
+}
+
+func (f fixture) runIDs(scheduleID string) (ids []string) {
+	f.t.Helper()
+	runs, err := f.Runs(f.t.Context(), scheduleID, RunsKept)
+	f.must(err)
+	for _, run := range runs {
+		ids = append(ids, run.ID)
+	}
+	return ids
+}

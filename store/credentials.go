@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -71,8 +72,33 @@ func (t *Token) columns() []any {
 
 // CreateToken records an issued token.
 func (s *Store) CreateToken(ctx context.Context, t Token) error {
-	return s.writeOne(ctx, `INSERT INTO tokens (id, user_id, name, scopes, expires_at, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
+	return s.write(ctx, t.insert)
+}
+
+// ErrTooManyTokens says that the user has as many live tokens as they may.
+var ErrTooManyTokens = errors.New("the user has too many tokens")
+
+// CreateTokenWithin is CreateToken, but refuses with ErrTooManyTokens if the user has maxLive that are neither revoked nor expired.
+func (s *Store) CreateTokenWithin(ctx context.Context, t Token, maxLive int) error {
+	return s.write(ctx, func(q querier) error {
+		if err := q.lockName("tokens of " + string(t.User.ID)); err != nil {
+			return err
+		}
+		live, err := one(q, scalar[int], `SELECT COUNT(*) FROM tokens WHERE user_id = $1 AND NOT revoked AND expires_at > now_ms()`, t.User.ID)
+		if err != nil {
+			return err
+		}
+		if live >= maxLive {
+			return ErrTooManyTokens
+		}
+		return t.insert(q)
+	})
+}
+
+func (t Token) insert(q querier) error {
+	_, err := q.exec(`INSERT INTO tokens (id, user_id, name, scopes, expires_at, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
 		t.ID, t.User.ID, t.Name, asJSON{t.Scopes}, t.ExpiresAt.UnixMilli(), t.CreatedAt.UnixMilli())
+	return err
 }
 
 // TokenByID returns a token with its user, even if it is revoked or expired, or NotFound.

@@ -98,7 +98,11 @@ func (s *Store) OfferPairing(ctx context.Context, o PairingOffer) error {
 
 // Pairings lists a tenant's pairings, oldest first. An empty tenant stands for all.
 func (s *Store) Pairings(ctx context.Context, tenant, after string, limit int) ([]Pairing, error) {
-	return all(s.read(ctx), (*Pairing).columns, `SELECT `+pairingColumns+` FROM pairings`+pairingsOf+` AND id > $2 ORDER BY id LIMIT $3`, tenant, after, limit)
+	const query = `SELECT ` + pairingColumns + ` FROM pairings WHERE ` + unexpired
+	if tenant == "" {
+		return all(s.read(ctx), (*Pairing).columns, query+` AND id > $1 ORDER BY id LIMIT $2`, after, limit)
+	}
+	return all(s.read(ctx), (*Pairing).columns, query+` AND `+tenantAfter+` LIMIT $3`, tenant, after, limit)
 }
 
 // Pairing returns the tenant's unexpired pairing with that ID or that code, or NotFound. An empty tenant matches all.

@@ -47,6 +47,8 @@ func openPostgres(ctx context.Context, url string) (*postgres, error) {
 func openReportPool(settings *pgx.ConnConfig) *sql.DB {
 	// This ends a statement whose node has died. A live node's own deadline comes first.
 	settings.RuntimeParams["statement_timeout"] = strconv.FormatInt((ReportTimeout + time.Second).Milliseconds(), 10)
+	// The best plan for a report depends much on whose it is.
+	settings.RuntimeParams["plan_cache_mode"] = "force_custom_plan"
 	pool := stdlib.OpenDB(*settings)
 	pool.SetMaxOpenConns(reportReaders)
 	pool.SetMaxIdleConns(reportReaders)
@@ -84,7 +86,8 @@ func (p *postgres) transact(ctx context.Context, fn func(executor) error) error 
 type remoteExecutor struct{ on executor }
 
 var postgresFunctions = strings.NewReplacer(
-	"now_ms()", "(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
+	// An index cannot be searched for clock_timestamp(), which changes from row to row.
+	"now_ms()", "(extract(epoch FROM statement_timestamp()) * 1000)::bigint",
 	"fold(", "lower(",
 	"json_each(", "json_array_elements_text(",
 )

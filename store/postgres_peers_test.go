@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pressly/goose/v3"
+
 	"github.com/parley/parley/internal/testing/testpeer"
 )
 
@@ -17,9 +19,44 @@ func TestPostgres(t *testing.T) {
 		url := server.NewDatabase(t)
 		return func() (*Store, error) { return Open(t.Context(), "", url) }
 	})
+	onPostgres := func(t *testing.T) fixture {
+		url := server.NewDatabase(t)
+		return fixture{t: t, reopen: func() (*Store, error) { return Open(t.Context(), "", url) }}
+	}
+	t.Run("one person's budget holds up no other's", func(t *testing.T) { aBudgetHoldsUpNoOther(onPostgres(t)) })
+	t.Run("the first release's data migrates", func(t *testing.T) {
+		url := server.NewDatabase(t)
+		theFirstReleaseMigrates(t, "pgx", url, goose.DialectPostgres, func() (*Store, error) { return Open(t.Context(), "", url) })
+	})
+	t.Run("a copy has every table", func(t *testing.T) { aCopyHasEveryTable(t, server.NewDatabase(t)) })
 	t.Run("a copy is whole or nothing", func(t *testing.T) {
 		aCopyIsWholeOrNothing(fixture{t: t, reopen: newSQLite(t)}, server.NewDatabase(t))
 	})
+}
+
+func aBudgetHoldsUpNoOther(f fixture) {
+	f.open()
+	adas, bobs := f.turnOf("ada"), f.turnOf("bob")
+	inside, release, ended := make(chan struct{}), make(chan struct{}), make(chan error)
+	go func() {
+		ended <- f.Reserve(f.t.Context(), adas, Spent{}, []Tally{ownTally(adas)}, func([]Balance) (Reservation, error) {
+			close(inside)
+			<-release
+			return Reservation{}, nil
+		})
+	}()
+	<-inside
+	f.refused("his, while hers is being granted", f.reserveOne(bobs, ownTally(bobs), 1), nil)
+	close(release)
+	f.refused("hers", <-ended, nil)
+}
+
+func aCopyHasEveryTable(t *testing.T, url string) {
+	source, _ := seededSQLite(t)
+	source.must(source.CopyTo(t.Context(), url, func(CopyProgress) {}))
+	target := fixture{t: t, reopen: func() (*Store, error) { return Open(t.Context(), "", url) }}
+	target.open()
+	source.expectSameData(target)
 }
 
 func aCopyIsWholeOrNothing(f fixture, url string) {

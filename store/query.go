@@ -36,6 +36,16 @@ func (q querier) shared() bool {
 	return remote
 }
 
+// lockName makes the transactions that lock the same name run one at a time, so that a count stays true until the commit.
+// SQLite's do so anyway.
+func (q querier) lockName(name string) error {
+	if !q.shared() {
+		return nil
+	}
+	_, err := q.exec(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, name)
+	return err
+}
+
 // write runs fn as one transaction. If fn fails or panics, write rolls back and returns fn's own error,
 // unless a commit that fn shared has failed: fn may then have refused because of rows that were never stored.
 func (s *Store) write(ctx context.Context, fn func(querier) error) error {
@@ -50,9 +60,12 @@ func (s *Store) write(ctx context.Context, fn func(querier) error) error {
 		return refusal
 	})
 	if refusal != nil && !errors.Is(err, errGroupFailed) {
-		return refusal
+		err = refusal
+	} else {
+		err = classify(err)
 	}
-	return classify(err)
+	s.health.note(err)
+	return err
 }
 
 // writeResult is write for a function with a result. It returns the zero value on any error.
@@ -148,6 +161,13 @@ func one[T any](q querier, columns func(*T) []any, query string, args ...any) (T
 }
 
 func scalar[T any](value *T) []any { return []any{value} }
+
+// A page of tenant $1's rows, by their IDs from $2 on, for a table with an index on (tenant, id). Given tenant = $1, PostgreSQL
+// may walk the primary key through every other tenant's rows.
+const (
+	tenantAfter  = `(tenant, id) > ($1, $2) AND tenant <= $1 ORDER BY tenant, id`
+	tenantBefore = `(tenant, id) < ($1, $2) AND tenant >= $1 ORDER BY tenant DESC, id DESC`
+)
 
 // arguments collects the values of a statement that is put together from parts.
 type arguments []any

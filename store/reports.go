@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
+
+	"github.com/parley/parley/internal/fair"
 )
 
 const (
@@ -33,11 +34,11 @@ func Report[T any](ctx context.Context, s *Store, asker string, run func(context
 		return run(ctx)
 	}
 	var zero T
-	leave, err := s.reports.enter(ctx, asker)
+	reader, err := s.awaitReportReader(ctx, asker)
 	if err != nil {
 		return zero, err
 	}
-	defer leave()
+	defer reader.Release()
 	ctx, cancel := context.WithTimeoutCause(ctx, ReportTimeout, ErrReportTimeout)
 	defer cancel()
 	result, err := run(context.WithValue(ctx, reportKey{}, true))
@@ -50,73 +51,13 @@ func Report[T any](ctx context.Context, s *Store, asker string, run func(context
 
 func inReport(ctx context.Context) bool { return ctx.Value(reportKey{}) != nil }
 
-// reportQueue hands out the readers in order of arrival. Only an asker's first report is in that line, and their others wait
-// behind it, so a flood from one asker delays another by one report at most.
-type reportQueue struct {
-	readers chan struct{}
-
-	mu     sync.Mutex
-	askers map[string]*askerLine
+// newReportReaders gives each asker one reader at most, so a flood from one asker delays another by one report at most.
+func newReportReaders() *fair.Pool {
+	return fair.NewPool(func(_, held, used int) bool { return held == 0 && used < reportReaders })
 }
 
-type askerLine struct {
-	first chan struct{}
-	// reports counts those that wait or run.
-	reports int
-}
-
-func newReportQueue() *reportQueue {
-	return &reportQueue{readers: make(chan struct{}, reportReaders), askers: map[string]*askerLine{}}
-}
-
-// enter waits for a reader, which leave gives back.
-func (r *reportQueue) enter(ctx context.Context, asker string) (leave func(), err error) {
+func (s *Store) awaitReportReader(ctx context.Context, asker string) (*fair.Hold, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, ReportWait, ErrReportsBusy)
 	defer cancel()
-	line := r.join(asker)
-	if err := occupy(ctx, line.first); err != nil {
-		r.part(asker)
-		return nil, err
-	}
-	if err := occupy(ctx, r.readers); err != nil {
-		<-line.first
-		r.part(asker)
-		return nil, err
-	}
-	return func() {
-		<-r.readers
-		<-line.first
-		r.part(asker)
-	}, nil
-}
-
-func occupy(ctx context.Context, places chan<- struct{}) error {
-	select {
-	case places <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (r *reportQueue) join(asker string) *askerLine {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	line := r.askers[asker]
-	if line == nil {
-		line = &askerLine{first: make(chan struct{}, 1)}
-		r.askers[asker] = line
-	}
-	line.reports++
-	return line
-}
-
-func (r *reportQueue) part(asker string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	line := r.askers[asker]
-	line.reports--
-	if line.reports == 0 {
-		delete(r.askers, asker)
-	}
+	return s.reports.Acquire(ctx, asker, 1)
 }

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/parley/parley/internal/fair"
 	"github.com/parley/parley/wire"
 )
 
@@ -50,7 +51,7 @@ func (r heldReport) hasStarted() bool {
 
 func TestOnePersonHoldsOneReportReader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := fixture{t: t, Store: &Store{reports: newReportQueue()}}
+		f := fixture{t: t, Store: &Store{reports: newReportReaders()}}
 		ctx, hangUp := context.WithCancel(t.Context())
 		first, second := holdReport(ctx, f.Store, "ada"), holdReport(ctx, f.Store, "ada")
 		f.equal("her two reports run", []bool{first.hasStarted(), second.hasStarted()}, []bool{true, false})
@@ -59,6 +60,8 @@ func TestOnePersonHoldsOneReportReader(t *testing.T) {
 		}
 		bobs := holdReport(ctx, f.Store, "bob")
 		f.equal("a report beyond the readers runs", bobs.hasStarted(), false)
+		// On the test's own clock, so that he has waited longer than she has.
+		time.Sleep(time.Millisecond)
 		close(first.release)
 		f.equal("his first runs, and her second", []bool{bobs.hasStarted(), second.hasStarted()}, []bool{true, false})
 
@@ -66,13 +69,13 @@ func TestOnePersonHoldsOneReportReader(t *testing.T) {
 		f.refused("a running report", <-bobs.ended, context.Canceled)
 		f.refused("a waiting report", <-second.ended, context.Canceled)
 		synctest.Wait()
-		f.equal("readers held, and askers remembered", []int{len(f.reports.readers), len(f.reports.askers)}, []int{0, 0})
+		f.equal("readers held, and reports that wait", f.reports.Load(), fair.Load{})
 	})
 }
 
 func TestAReportHasDeadlines(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := fixture{t: t, Store: &Store{reports: newReportQueue()}}
+		f := fixture{t: t, Store: &Store{reports: newReportReaders()}}
 		began := time.Now()
 		first := holdReport(t.Context(), f.Store, "ada")
 		holdReport(t.Context(), f.Store, "ada")

@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"slices"
+)
 
 // Amount is a number of tokens, and a cost in billionths.
 type Amount struct {
@@ -25,22 +29,18 @@ type Reservation struct {
 	Forfeit Charge
 }
 
-// Reserve books what the run has spent, reads the balance of each tally, and stores the reservation that grant returns for them. A
-// tenant's calls run one at a time across all nodes, so each sees the earlier reservations. It refuses with ErrStopRequested or
-// ErrFenced, and returns an error from grant unchanged.
+// Reserve books what the run has spent, reads the balance of each tally, and stores the reservation that grant returns for them.
+// Calls that tally the same account run one at a time across all nodes, so each sees the earlier reservations. It refuses with
+// ErrStopRequested or ErrFenced, and returns an error from grant unchanged.
 func (s *Store) Reserve(ctx context.Context, t Turn, spent Spent, tallies []Tally, grant func([]Balance) (Reservation, error)) error {
 	return s.write(ctx, func(q querier) error {
 		if err := lockUnstoppedTurn(q, t); err != nil {
 			return err
 		}
-		if _, err := q.exec(`INSERT INTO budget_locks (tenant) VALUES ($1) ON CONFLICT (tenant) DO UPDATE SET tenant = excluded.tenant`, t.Tenant); err != nil {
+		if err := lockAccounts(q, tallies); err != nil {
 			return err
 		}
-		forfeits, err := all(q, func(c *Charge) []any { return []any{asJSON{c}} }, `
-			DELETE FROM reservations WHERE tenant = $1 AND NOT EXISTS (
-				SELECT 1 FROM turns WHERE turns.conversation_id = reservations.conversation_id AND turns.seq = reservations.seq
-					AND turns.fence = reservations.fence AND state = 'running')
-			RETURNING forfeit`, t.Tenant)
+		forfeits, err := takeForfeits(q, t.Tenant)
 		if err != nil {
 			return err
 		}
@@ -62,6 +62,33 @@ func (s *Store) Reserve(ctx context.Context, t Turn, spent Spent, tallies []Tall
 			t.ConversationID, t.Seq, t.Fence, t.Tenant, t.Person, t.AgentID, t.Channel(), r.Tokens, r.Cost, asJSON{r.Forfeit})
 		return err
 	})
+}
+
+// lockAccounts takes its locks in one order, so that two calls cannot deadlock.
+func lockAccounts(q querier, tallies []Tally) error {
+	names := make([]string, len(tallies))
+	for i, tally := range tallies {
+		names[i] = fmt.Sprintf("budget of %q", tally.Account)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if err := q.lockName(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeForfeits deletes the reservations of the tenant's lost runs, and returns what they are charged.
+func takeForfeits(q querier, tenant string) ([]Charge, error) {
+	lost := ` WHERE tenant = $1 AND NOT EXISTS (
+		SELECT 1 FROM turns WHERE turns.conversation_id = reservations.conversation_id AND turns.seq = reservations.seq
+			AND turns.fence = reservations.fence AND state = 'running')`
+	if q.shared() {
+		// One that another call is taking is left to it, and counts as reserved until that call commits.
+		lost = ` WHERE (conversation_id, seq, fence) IN (SELECT conversation_id, seq, fence FROM reservations` + lost + ` FOR UPDATE SKIP LOCKED)`
+	}
+	return all(q, func(c *Charge) []any { return []any{asJSON{c}} }, `DELETE FROM reservations`+lost+` RETURNING forfeit`, tenant)
 }
 
 // Balance returns what an account has used and reserved, or zeros. It takes no lock: use Reserve to enforce a budget.

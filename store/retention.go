@@ -99,7 +99,7 @@ func expireUsageBatch(q querier, tenant, day string) (deleted int64, err error) 
 	return deleted, err
 }
 
-const idleConversation = ` updated_at < $1 AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL)`
+const idleConversation = ` created_at < $1 AND updated_at < $1 AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL)`
 
 // expireConversation looks again under the lock, since a message may have come meanwhile.
 func expireConversation(q querier, cutoff int64, ids []string) error {
@@ -110,7 +110,7 @@ func expireConversation(q querier, cutoff int64, ids []string) error {
 	return deleteConversation(q, wire.ConversationID(ids[0]))
 }
 
-// inBatches finds keys outside any transaction, where a long search holds up no write. The query's $1 is the cut-off time.
+// inBatches finds keys outside any transaction, where the search holds up no write. The query's $1 is the cut-off time.
 func (s *Store) inBatches(ctx context.Context, age time.Duration, batch int, query string, remove func(q querier, cutoff int64, keys []string) error) (count int, err error) {
 	if age == 0 {
 		return 0, nil

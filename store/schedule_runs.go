@@ -90,13 +90,13 @@ func (s *Store) PassRun(ctx context.Context, f Firing, status RunStatus, reason 
 
 // record also drops what is beyond RunsKept, but no run whose turn goes on.
 func (f Firing) record(q querier, status RunStatus, reason string, t Turn) error {
-	if _, err := q.exec(`INSERT INTO schedule_runs (id, schedule_id, manual, status, error, conversation_id, seq, due_at, deadline, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now_ms() + $9, now_ms())`,
+	if _, err := q.exec(`INSERT INTO schedule_runs (id, schedule_id, manual, status, error, conversation_id, seq, due_at, deadline, created_at, place)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now_ms() + $9, now_ms(), (SELECT COALESCE(MAX(place), 0) + 1 FROM schedule_runs WHERE schedule_id = $2))`,
 		f.Run.ID, f.Schedule.ID, f.Run.Manual, status, reason, t.ConversationID, t.Seq, f.Run.DueAt.UnixMilli(), f.Timeout.Milliseconds()); err != nil {
 		return err
 	}
 	_, err := q.exec(`DELETE FROM schedule_runs WHERE schedule_id = $1
-		AND id NOT IN (SELECT id FROM schedule_runs WHERE schedule_id = $1 ORDER BY created_at DESC, id DESC LIMIT $2)
+		AND id NOT IN (SELECT id FROM schedule_runs WHERE schedule_id = $1 ORDER BY place DESC LIMIT $2)
 		AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.conversation_id = schedule_runs.conversation_id AND turns.seq = schedule_runs.seq AND turns.ended_at IS NULL)`,
 		f.Schedule.ID, RunsKept)
 	return err
@@ -135,7 +135,7 @@ func readRuns(q querier, rest string, args ...any) ([]runRow, error) {
 
 // Runs lists a schedule's history, newest first.
 func (s *Store) Runs(ctx context.Context, scheduleID string, limit int) ([]Run, error) {
-	rows, err := readRuns(s.read(ctx), ` WHERE schedule_id = $1 ORDER BY runs.created_at DESC, runs.id DESC LIMIT $2`, scheduleID, limit)
+	rows, err := readRuns(s.read(ctx), ` WHERE schedule_id = $1 ORDER BY place DESC LIMIT $2`, scheduleID, limit)
 	runs := make([]Run, len(rows))
 	for i, row := range rows {
 		runs[i] = row.Run

@@ -35,6 +35,9 @@ var ErrTooManySchedules = errors.New("the tenant has too many schedules")
 // maxPerTenant.
 func (s *Store) CreateSchedule(ctx context.Context, job Schedule, maxPerTenant int) error {
 	return s.write(ctx, func(q querier) error {
+		if err := q.lockName("schedules of " + job.Tenant); err != nil {
+			return err
+		}
 		count, err := one(q, scalar[int], `SELECT COUNT(*) FROM schedules WHERE tenant = $1`, job.Tenant)
 		if err != nil {
 			return err

@@ -24,7 +24,8 @@ import (
 // NotFound and Conflict are kinds of *Error: test for them with IsNotFound and IsConflict.
 type Store struct {
 	backend        backend
-	reports        *reportQueue
+	reports        *fair.Pool
+	health         writeHealth
 	installationID string
 	// chunkWrites shares the writing of files among their owners.
 	chunkWrites *fair.Pool
@@ -50,7 +51,7 @@ type executor interface {
 
 // Open opens PostgreSQL if a URL is given, else SQLite in dir, and migrates it.
 func Open(ctx context.Context, dir, postgresURL string) (*Store, error) {
-	s := Store{reports: newReportQueue()}
+	s := Store{reports: newReportReaders()}
 	var err error
 	if postgresURL != "" {
 		s.backend, err = openPostgres(ctx, postgresURL)

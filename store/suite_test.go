@@ -50,6 +50,12 @@ var suite = map[string]func(fixture){
 	"a long queue holds up no short one":     queuesTakeTurns,
 	"usage reports add up":                   usageReportsAddUp,
 	"expiry spares what budgets count":       expirySparesBudgets,
+	"concurrent calls keep to a budget":      callsKeepToABudget,
+	"a lost run is charged once":             aLostRunIsChargedOnce,
+	"concurrent additions keep to a limit":   additionsKeepToALimit,
+	"a full database is noticed":             aFullDatabaseIsNoticed,
+	"runs outlast a clock's step back":       runsIgnoreTheClock,
+	"the audit log's filters agree":          auditFiltersAgree,
 	"processes that start together agree":    startingTogether,
 }
 

@@ -79,28 +79,33 @@ func (s *Store) TraceTurns(ctx context.Context, tenant, id string, limit int) (f
 	}
 	const ofMessage = `(conversation_id, seq) IN (SELECT conversation_id, position / 2 FROM messages WHERE id = $1)`
 	type search struct {
-		condition, value string
-		native           bool
+		condition string
+		args      arguments
 	}
-	searches := []search{
-		{ofMessage, strings.ToLower(id), false},
-		{`native_key <> '' AND correlation_id = $1`, id, false},
-		{`native_key <> '' AND native_key = $1`, nativeKey(id), true},
+	native := search{`native_key <> '' AND native_key = $1`, arguments{nativeKey(id)}}
+	if nativeKey(id) != id {
+		// Other chats may have a message of the same number.
+		quoted, _ := json.Marshal(id) // A string always encodes.
+		native.condition += ` AND ` + s.backend.contains(`origin`, native.args.add(`"replyToId":`+string(quoted)))
 	}
+	searches := []search{{ofMessage, arguments{strings.ToLower(id)}}, {`native_key <> '' AND correlation_id = $1`, arguments{id}}, native}
 	for _, r := range receipts {
-		searches = append(searches, search{ofMessage, string(r.MessageID), false})
+		searches = append(searches, search{ofMessage, arguments{r.MessageID}})
 	}
 	columns := func(t *TracedTurn) []any { return append(t.columns(), millis{&t.EndedAt}, &t.Timeline) }
 	for _, by := range searches {
-		err := each(q, columns, func(t TracedTurn) bool {
-			known := slices.ContainsFunc(found, func(other TracedTurn) bool { return other.ID == t.ID })
-			if !known && len(found) < limit && (!by.native || NamesMessage(id, t.nativeID())) {
-				found = append(found, t)
-			}
-			return len(found) < limit
-		}, `SELECT `+turnColumns+`, ended_at, timeline FROM turns WHERE `+by.condition+` AND $2 IN ('', tenant) ORDER BY created_at DESC`, by.value, tenant)
+		query := `WITH newest AS MATERIALIZED (SELECT ` + turnColumns + `, ended_at, timeline FROM turns
+			WHERE ` + by.condition + ` AND ` + by.args.add(tenant) + ` IN ('', tenant) ORDER BY created_at DESC LIMIT ` + by.args.add(limit) + `)
+			SELECT * FROM newest ORDER BY created_at DESC`
+		turns, err := all(q, columns, query, by.args...)
 		if err != nil {
 			return nil, err
+		}
+		for _, t := range turns {
+			known := slices.ContainsFunc(found, func(other TracedTurn) bool { return other.ID == t.ID })
+			if !known && len(found) < limit {
+				found = append(found, t)
+			}
 		}
 	}
 	for i := range found {
@@ -121,7 +126,7 @@ func clientReceipts(q querier, tenant, id string, limit int) ([]Receipt, error) 
 
 func (t *TracedTurn) loadDetails(q querier) error {
 	messages, err := all(q, func(m *Message) []any { return []any{&m.ID, &m.position, asJSON{&m.MessageDetail}} },
-		`SELECT id, position, detail FROM messages WHERE conversation_id = $1 AND position IN ($2, $3)`,
+		`SELECT id, position, detail FROM messages WHERE conversation_id = $1 AND position BETWEEN $2 AND $3`,
 		t.ConversationID, promptPosition(t.Seq), replyPosition(t.Seq))
 	if err != nil {
 		return err

@@ -82,7 +82,7 @@ func (s *Store) DisableUser(ctx context.Context, id wire.UserID) error {
 		if _, err := q.exec(`DELETE FROM sessions WHERE user_id = $1`, id); err != nil {
 			return err
 		}
-		if _, err := q.exec(`UPDATE tokens SET revoked = TRUE WHERE user_id = $1`, id); err != nil {
+		if _, err := q.exec(`UPDATE tokens SET revoked = TRUE WHERE user_id = $1 AND NOT revoked`, id); err != nil {
 			return err
 		}
 		if err := deleteLinksOf(q, id); err != nil {

@@ -43,15 +43,21 @@ func (d *doctor) openStore(ctx context.Context) {
 func (d *doctor) checkStorage(ctx context.Context) (string, error) {
 	dir := d.cfg.Storage().Dir
 	if d.cfg.Storage().PostgresURL != "" {
-		return "PostgreSQL answers", withRemedy(d.storeErr, "start PostgreSQL, or correct storage.postgres_url")
+		if d.storeErr != nil {
+			return "", withRemedy(d.storeErr, "start PostgreSQL, or correct storage.postgres_url")
+		}
+		return "PostgreSQL answers", withRemedy(d.store.CheckWritable(ctx), "make room on its disk, and check that storage.postgres_url names the primary")
 	}
 	if err := checkWritable(dir); err != nil {
 		return "", withRemedy(err, "run as the folder's owner, or set another storage.dir")
 	}
 	if d.store == nil {
-		return "the first start will make a database in " + dir, withRemedy(d.storeErr, "check the file's owner; if it is damaged, use parley restore --force")
+		return "the first start will make a database in " + dir, withRemedy(d.storeErr, "check the file's owner, and that the disk has room; if it is damaged, use parley restore --force")
 	}
-	return "the database in " + dir + " is sound", withRemedy(store.CheckPages(ctx, dir), "stop the gateway, and use parley restore --force")
+	if err := store.CheckPages(ctx, dir); err != nil {
+		return "", withRemedy(err, "stop the gateway, and use parley restore --force")
+	}
+	return "the database in " + dir + " is sound", withRemedy(d.store.CheckWritable(ctx), "make room on the disk that holds "+dir)
 }
 
 // checkWritable tries the nearest folder that exists.
