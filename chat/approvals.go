@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/approval"
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/wire"
 )
 
@@ -16,6 +17,15 @@ func DescribeApproval(a wire.Approval) string { return approval.Describe(a) }
 
 // Approvals lists the open requests, oldest first: all of the tenant's to an admin, and their own to anyone else with the read scope.
 func (s *Service) Approvals(ctx context.Context, who auth.Principal, after string, limit int) ([]PendingApproval, error) {
+	list, err := s.ApprovalBatches(ctx, who, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// ApprovalBatches is Approvals, to be read a batch at a time.
+func (s *Service) ApprovalBatches(ctx context.Context, who auth.Principal, after string, limit int) (batch.List[PendingApproval], error) {
 	viewer := s.people.UserSender(who)
 	if !viewer.IsGatewayAdmin() {
 		if err := who.Require(auth.ScopeRead); err != nil {

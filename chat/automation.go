@@ -6,6 +6,7 @@ import (
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/automation"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/store"
 )
 
@@ -23,10 +24,19 @@ func (s *Service) Post(ctx context.Context, who auth.Principal, to config.Chat, 
 
 // Schedules lists those of an admin's tenant, from the file and from CreateSchedule alike.
 func (s *Service) Schedules(ctx context.Context, who auth.Principal, after string, limit int) ([]Schedule, error) {
+	list, err := s.ScheduleBatches(ctx, who, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// ScheduleBatches is Schedules, to be read a batch at a time.
+func (s *Service) ScheduleBatches(ctx context.Context, who auth.Principal, after string, limit int) (batch.List[Schedule], error) {
 	if err := who.Require(auth.ScopeAdmin); err != nil {
 		return nil, err
 	}
-	return s.scheduler.List(ctx, who.Tenant, after, limit)
+	return s.scheduler.List(ctx, who, after, limit)
 }
 
 // Schedule finds one of an admin's tenant. The ID of one from the file is its name.

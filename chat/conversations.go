@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -121,6 +122,15 @@ func (s *Service) Abort(ctx context.Context, who auth.Principal, name string) er
 
 // Messages lists a conversation that the user may read, in turn order. after is a message's ID.
 func (s *Service) Messages(ctx context.Context, who auth.Principal, name, after string, limit int) ([]store.Message, error) {
+	list, err := s.MessageBatches(ctx, who, name, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// MessageBatches is Messages, to be read a batch at a time.
+func (s *Service) MessageBatches(ctx context.Context, who auth.Principal, name, after string, limit int) (batch.List[store.Message], error) {
 	c, err := s.Conversation(ctx, who, name)
 	if err != nil {
 		return nil, err
@@ -131,14 +141,23 @@ func (s *Service) Messages(ctx context.Context, who auth.Principal, name, after 
 			return nil, err
 		}
 	}
-	return store.Report(ctx, s.store, string(who.UserID), func(ctx context.Context) ([]store.Message, error) {
-		return s.store.Messages(ctx, c.ID, afterID, limit)
+	return store.ReportInBatches(ctx, s.store, string(who.UserID), func(ctx context.Context) (batch.List[store.Message], error) {
+		return s.store.MessageBatches(ctx, c.ID, afterID, limit)
 	})
 }
 
 // Search finds the messages that contain a text in any letter case, newest first, in those of the user's conversations that they may read.
 // It needs the read scope.
 func (s *Service) Search(ctx context.Context, who auth.Principal, text string, limit, offset int) ([]store.SearchHit, error) {
+	list, err := s.SearchBatches(ctx, who, text, limit, offset)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// SearchBatches is Search, to be read a batch at a time.
+func (s *Service) SearchBatches(ctx context.Context, who auth.Principal, text string, limit, offset int) (batch.List[store.SearchHit], error) {
 	if err := who.Require(auth.ScopeRead); err != nil {
 		return nil, err
 	}
@@ -152,6 +171,15 @@ func (s *Service) Search(ctx context.Context, who auth.Principal, text string, l
 // ToolCalls lists the calls of the turn that a message begins or answers, in a conversation that the user may read.
 // Their results are whole, and secrets in their arguments are masked.
 func (s *Service) ToolCalls(ctx context.Context, who auth.Principal, name, messageID string) ([]store.ToolCall, error) {
+	list, err := s.ToolCallBatches(ctx, who, name, messageID)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// ToolCallBatches is ToolCalls, to be read a batch at a time.
+func (s *Service) ToolCallBatches(ctx context.Context, who auth.Principal, name, messageID string) (batch.List[store.ToolCall], error) {
 	c, err := s.Conversation(ctx, who, name)
 	if err != nil {
 		return nil, err
@@ -160,11 +188,11 @@ func (s *Service) ToolCalls(ctx context.Context, who auth.Principal, name, messa
 	if err != nil {
 		return nil, err
 	}
-	calls, err := store.Report(ctx, s.store, string(who.UserID), func(ctx context.Context) ([]store.ToolCall, error) {
-		return s.store.ToolCalls(ctx, c.ID, id)
+	calls, err := store.ReportInBatches(ctx, s.store, string(who.UserID), func(ctx context.Context) (batch.List[store.ToolCall], error) {
+		return s.store.ToolCallBatches(ctx, c.ID, id)
 	})
-	for i := range calls {
-		calls[i].Arguments = s.agents.Redact(calls[i].Arguments)
-	}
-	return calls, err
+	return batch.Map(calls, func(_ context.Context, call store.ToolCall) (store.ToolCall, error) {
+		call.Arguments = s.agents.Redact(call.Arguments)
+		return call, nil
+	}), err
 }

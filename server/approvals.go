@@ -15,11 +15,11 @@ func (s *Server) ListApprovals(c echo.Context, params rest.ListApprovalsParams) 
 	if err != nil {
 		return err
 	}
-	page, err := s.deps.Chat.Approvals(c.Request().Context(), caller(c), params.After, limit)
+	page, err := s.deps.Chat.ApprovalBatches(c.Request().Context(), caller(c), params.After, limit)
 	if err != nil {
 		return err
 	}
-	return writeList(c, page, func(a chat.PendingApproval) rest.Approval {
+	return writeBatches(s, c, page, func(a chat.PendingApproval) rest.Approval {
 		return rest.Approval{
 			ID: a.ID, ConversationID: string(a.ConversationID), TurnID: string(a.TurnID), AgentID: a.AgentID,
 			Channel: store.Turn{Origin: a.Origin}.Channel(), Requester: a.Requester,
@@ -44,11 +44,11 @@ func (s *Server) DenyCall(c echo.Context, id string) error {
 // ListToolCalls lists a turn's calls with their results.
 // It serves GET /api/conversations/{id}/messages/{messageId}/tool-calls.
 func (s *Server) ListToolCalls(c echo.Context, id, messageID string) error {
-	calls, err := s.deps.Chat.ToolCalls(c.Request().Context(), caller(c), id, messageID)
+	calls, err := s.deps.Chat.ToolCallBatches(c.Request().Context(), caller(c), id, messageID)
 	if err != nil {
 		return err
 	}
-	return writeList(c, calls, func(call store.ToolCall) rest.ToolCall {
+	return writeBatches(s, c, calls, func(call store.ToolCall) rest.ToolCall {
 		return rest.ToolCall{
 			ID: call.ID, Step: call.Step, ToolName: call.Name, Server: call.Server, Arguments: call.Arguments, State: call.State,
 			DecidedBy: call.DecidedBy, Result: call.Result.Text, IsError: call.Result.IsError, CreatedAt: call.CreatedAt,

@@ -91,11 +91,11 @@ func (s *Server) ListMessages(c echo.Context, id string, params rest.ListMessage
 	if err != nil {
 		return err
 	}
-	page, err := s.deps.Chat.Messages(c.Request().Context(), caller(c), id, params.After, limit)
+	page, err := s.deps.Chat.MessageBatches(c.Request().Context(), caller(c), id, params.After, limit)
 	if err != nil {
 		return err
 	}
-	return writeList(c, page, messageView)
+	return writeBatches(s, c, page, messageView)
 }
 
 // SearchConversations finds the caller's messages that contain a text.
@@ -108,11 +108,11 @@ func (s *Server) SearchConversations(c echo.Context, params rest.SearchConversat
 	if params.Offset < 0 {
 		return wire.Errorf(wire.CodeInvalidRequest, "offset cannot be negative")
 	}
-	hits, err := s.deps.Chat.Search(c.Request().Context(), caller(c), params.Q, limit, params.Offset)
+	hits, err := s.deps.Chat.SearchBatches(c.Request().Context(), caller(c), params.Q, limit, params.Offset)
 	if err != nil {
 		return err
 	}
-	return writeList(c, hits, func(hit store.SearchHit) rest.SearchHit {
+	return writeBatches(s, c, hits, func(hit store.SearchHit) rest.SearchHit {
 		return rest.SearchHit{
 			ConversationID: string(hit.ConversationID), ConversationName: hit.ConversationName, ConversationTitle: hit.ConversationTitle,
 			MessageID: string(hit.ID), Role: rest.SearchHitRole(roleOf(hit.Message)), Content: hit.Content, CreatedAt: hit.CreatedAt,

@@ -51,6 +51,10 @@ func (s *Server) catchPanics(next echo.HandlerFunc) echo.HandlerFunc {
 func routeOf(c echo.Context) string { return c.Request().Method + " " + c.Path() }
 
 func (s *Server) writeError(err error, c echo.Context) {
+	if errors.Is(err, errCutShort) {
+		// Cutting the connection keeps the client from taking a part for the whole.
+		panic(http.ErrAbortHandler)
+	}
 	if c.Response().Committed {
 		return
 	}

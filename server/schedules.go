@@ -81,9 +81,15 @@ func chatOf(channel string, to rest.ChannelPost) config.Chat {
 // ListSchedules lists the tenant's schedules.
 // It serves GET /api/admin/schedules, for admins only.
 func (s *Server) ListSchedules(c echo.Context, params rest.ListSchedulesParams) error {
-	return writePage(c, params.Limit, scheduleView, func(limit int) ([]chat.Schedule, error) {
-		return s.deps.Chat.Schedules(c.Request().Context(), caller(c), params.After, limit)
-	})
+	limit, err := pageSize(params.Limit)
+	if err != nil {
+		return err
+	}
+	page, err := s.deps.Chat.ScheduleBatches(c.Request().Context(), caller(c), params.After, limit)
+	if err != nil {
+		return err
+	}
+	return writeBatches(s, c, page, scheduleView)
 }
 
 // CreateSchedule adds a schedule.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/wire"
 )
 
@@ -46,10 +47,20 @@ func (s *Store) Approval(ctx context.Context, tenant, id string) (Approval, erro
 // OpenApprovals lists a page of the tenant's approvals that can still be decided, oldest first. If person is set, it lists only
 // those that this person requested.
 func (s *Store) OpenApprovals(ctx context.Context, tenant, person, after string, limit int) ([]Approval, error) {
-	return all(s.read(ctx), (*Approval).columns, selectApprovals+`
+	list, err := s.OpenApprovalBatches(ctx, tenant, person, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// OpenApprovalBatches is OpenApprovals, to be read a batch at a time.
+func (s *Store) OpenApprovalBatches(ctx context.Context, tenant, person, after string, limit int) (batch.List[Approval], error) {
+	rows, err := all(s.read(ctx), sizedKey, `SELECT approval_id, octet_length(tool_calls.detail) FROM turns JOIN tool_calls USING (conversation_id, seq)
 		WHERE turns.tenant = $1 AND `+openApproval+` AND $2 IN ('', person)
 			AND (tool_calls.created_at, approval_id) > (COALESCE((SELECT created_at FROM tool_calls WHERE approval_id = $3), 0), $3)
 		ORDER BY tool_calls.created_at, approval_id LIMIT $4`, tenant, person, after, limit)
+	return batchesOf(s, rows, (*Approval).columns, selectApprovals+` WHERE approval_id`+inKeys+` ORDER BY tool_calls.created_at, approval_id`), err
 }
 
 // Decision answers an approval.

@@ -35,7 +35,7 @@ func (s *Store) Audit(ctx context.Context, q AuditQuery) ([]AuditEntry, error) {
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	return all(reader, (*AuditEntry).columns, selectAudit+` WHERE id IN (SELECT value FROM json_each($1)) ORDER BY id DESC`, asJSON{ids})
+	return all(reader, (*AuditEntry).columns, selectAudit+` WHERE id`+inKeys+` ORDER BY id DESC`, asJSON{ids})
 }
 
 // newestMatches merges the newest IDs of each action and outcome that the query allows. Each pair is one range of an index.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/wire"
 )
 
@@ -100,6 +101,15 @@ func insertMessage(q querier, t Turn, position int64, m Message) error {
 
 // Messages lists a page of a conversation's messages in turn order. It returns NotFound if after is set and is not one of them.
 func (s *Store) Messages(ctx context.Context, id wire.ConversationID, after wire.MessageID, limit int) ([]Message, error) {
+	list, err := s.MessageBatches(ctx, id, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// MessageBatches is Messages, to be read a batch at a time.
+func (s *Store) MessageBatches(ctx context.Context, id wire.ConversationID, after wire.MessageID, limit int) (batch.List[Message], error) {
 	q := s.read(ctx)
 	var from int64
 	if after != "" {
@@ -108,8 +118,9 @@ func (s *Store) Messages(ctx context.Context, id wire.ConversationID, after wire
 			return nil, err
 		}
 	}
-	return all(q, (*Message).columns,
-		`SELECT `+messageColumns+` FROM messages WHERE conversation_id = $1 AND position > $2 ORDER BY position LIMIT $3`, id, from, limit)
+	rows, err := all(q, sizedKey,
+		`SELECT id, `+messageBytes+` FROM messages WHERE conversation_id = $1 AND position > $2 ORDER BY position LIMIT $3`, id, from, limit)
+	return batchesOf(s, rows, (*Message).columns, `SELECT `+messageColumns+` FROM messages WHERE id`+inKeys+` ORDER BY position`), err
 }
 
 // Reply returns a turn's outcome, or NotFound while it has none.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/wire"
 )
 
@@ -84,8 +85,17 @@ func (s *Store) Schedule(ctx context.Context, tenant, id string) (Schedule, erro
 
 // Schedules lists a page of the tenant's schedules, in the order of their IDs.
 func (s *Store) Schedules(ctx context.Context, tenant, after string, limit int) ([]Schedule, error) {
-	return all(s.read(ctx), (*Schedule).columns,
-		`SELECT `+scheduleColumns+` FROM schedules WHERE tenant = $1 AND id > $2 ORDER BY id LIMIT $3`, tenant, after, limit)
+	list, err := s.ScheduleBatches(ctx, tenant, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// ScheduleBatches is Schedules, to be read a batch at a time.
+func (s *Store) ScheduleBatches(ctx context.Context, tenant, after string, limit int) (batch.List[Schedule], error) {
+	rows, err := all(s.read(ctx), sizedKey, `SELECT id, octet_length(spec) FROM schedules WHERE `+tenantAfter+` LIMIT $3`, tenant, after, limit)
+	return batchesOf(s, rows, (*Schedule).columns, `SELECT `+scheduleColumns+` FROM schedules WHERE id`+inKeys+` ORDER BY id`), err
 }
 
 // FileSchedules lists the schedules that came from the configuration file, in all tenants.

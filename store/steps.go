@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/wire"
 )
 
@@ -168,12 +169,32 @@ func (s *Store) Steps(ctx context.Context, id wire.ConversationID, first, last i
 // ToolCalls lists the calls of the turn that a message begins or answers, in order. It returns NotFound if the message is not in
 // the conversation.
 func (s *Store) ToolCalls(ctx context.Context, id wire.ConversationID, message wire.MessageID) ([]ToolCall, error) {
+	list, err := s.ToolCallBatches(ctx, id, message)
+	if err != nil {
+		return nil, err
+	}
+	return list.ReadAll(ctx)
+}
+
+// ToolCallBatches is ToolCalls, to be read a batch at a time.
+func (s *Store) ToolCallBatches(ctx context.Context, id wire.ConversationID, message wire.MessageID) (batch.List[ToolCall], error) {
 	position, err := one(s.read(ctx), scalar[int64], `SELECT position FROM messages WHERE id = $1 AND conversation_id = $2`, message, id)
 	if err != nil {
 		return nil, err
 	}
-	return all(s.read(ctx), (*ToolCall).columns,
-		`SELECT `+callColumns+` FROM tool_calls WHERE conversation_id = $1 AND seq = $2 ORDER BY step, place`, id, Message{position: position}.Seq())
+	type key struct{ step, place int }
+	const ofTurn = ` FROM tool_calls WHERE conversation_id = $1 AND seq = $2`
+	seq := Message{position: position}.Seq()
+	// A call that is not done may have a result by the time that it is read, so it gets a batch to itself.
+	rows, err := all(s.read(ctx), func(r *batch.Row[key]) []any { return []any{&r.Key.step, &r.Key.place, &r.Bytes} },
+		`SELECT step, place, octet_length(detail) + CASE WHEN state = 'done' THEN octet_length(result) ELSE $3 END`+ofTurn+` ORDER BY step, place`,
+		id, seq, batch.MaxBytes)
+	return batch.Split(rows, func(ctx context.Context, keys []key) ([]ToolCall, error) {
+		first, last := keys[0], keys[len(keys)-1]
+		return all(s.read(ctx), (*ToolCall).columns,
+			`SELECT `+callColumns+ofTurn+` AND (step, place) >= ($3, $4) AND (step, place) <= ($5, $6) ORDER BY step, place`,
+			id, seq, first.step, first.place, last.step, last.place)
+	}), err
 }
 
 func waitingReply(q querier, id wire.ConversationID, seq int64) (Message, error) {

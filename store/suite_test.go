@@ -56,6 +56,9 @@ var suite = map[string]func(fixture){
 	"a full database is noticed":             aFullDatabaseIsNoticed,
 	"runs outlast a clock's step back":       runsIgnoreTheClock,
 	"the audit log's filters agree":          auditFiltersAgree,
+	"messages come in bounded batches":       messagesComeInBoundedBatches,
+	"tool calls come in bounded batches":     toolCallsComeInBoundedBatches,
+	"schedules come in bounded batches":      schedulesComeInBoundedBatches,
 	"processes that start together agree":    startingTogether,
 }
 

@@ -93,7 +93,7 @@ var operations = map[string]func(tour){
 		r.ok(r.BehindOthers(r.ctx, live[0]))
 		r.must(r.SetPreview(r.ctx, seededLease, live[0]))
 	},
-	"CommitStep Approval OpenApprovals Resumable Resume DispatchCall RecordResult Steps ToolCalls": func(r tour) {
+	"CommitStep Approval OpenApprovals OpenApprovalBatches Resumable Resume DispatchCall RecordResult Steps ToolCalls ToolCallBatches": func(r tour) {
 		t := r.begin()
 		call := ToolCall{State: wire.CallPending, Approval: &wire.Approval{ID: "ask", ExpiresAt: time.Now().Add(time.Hour)}}
 		r.must(r.CommitStep(r.ctx, t, Step{Number: 1, Calls: []ToolCall{call}}, oneCharge, &Outgoing{Messages: []wire.Egress{toDeepChat()}}))
@@ -114,7 +114,7 @@ var operations = map[string]func(tour){
 		r.ok(r.Apply(r.ctx, Change{Conversation: long, IssueStopApproval: "hash", ApprovalTTL: time.Hour, Cooldowns: []Cooldown{{Key: "k", Uses: 1}}}))
 		r.ok(r.Apply(r.ctx, Change{Conversation: long, SpendStopApproval: "hash", Stop: true}))
 	},
-	"ConversationByKey ConversationByID OwnedConversation Conversations RenameConversation Messages": func(r tour) {
+	"ConversationByKey ConversationByID OwnedConversation Conversations RenameConversation Messages MessageBatches": func(r tour) {
 		r.ok(r.ConversationByKey(r.ctx, "long"))
 		r.ok(r.ConversationByID(r.ctx, "long"))
 		r.ok(r.OwnedConversation(r.ctx, "ada", "long"))
@@ -123,8 +123,8 @@ var operations = map[string]func(tour){
 		r.ok(r.RenameConversation(r.ctx, "long", "title"))
 		r.ok(r.Messages(r.ctx, "long", "10000002", page))
 	},
-	"DeleteConversation: with all that refers to it": func(r tour) { r.ok(r.DeleteConversation(r.ctx, firstConversation, nil)) },
-	"Search SearchIn: among other people's messages": func(r tour) { r.ok(r.Search(r.ctx, firstUser, "text", page, 0)) },
+	"DeleteConversation: with all that refers to it":      func(r tour) { r.ok(r.DeleteConversation(r.ctx, firstConversation, nil)) },
+	"Search SearchBatches: among other people's messages": func(r tour) { r.ok(r.Search(r.ctx, firstUser, "text", page, 0)) },
 	"TraceTurns TraceHandled": func(r tour) {
 		r.ok(r.TraceTurns(r.ctx, "t", firstKey, page))
 		r.ok(r.TraceTurns(r.ctx, "", "same", page))
@@ -290,7 +290,7 @@ var operations = map[string]func(tour){
 		r.ok(r.MirroredPreview(r.ctx, "new", "turn"))
 		r.must(r.DeleteSurface(r.ctx, firstUser, "new"))
 	},
-	"CreateSchedule UpdateSchedule Schedule Schedules FileSchedules DueSchedules Agenda PassRun Runs SettleRuns DeleteSchedule": func(r tour) {
+	"CreateSchedule UpdateSchedule Schedule Schedules ScheduleBatches FileSchedules DueSchedules Agenda PassRun Runs SettleRuns DeleteSchedule": func(r tour) {
 		job := Schedule{ID: "job", Tenant: "t", Spec: "{}"}
 		r.must(r.CreateSchedule(r.ctx, job, page))
 		r.must(r.UpdateSchedule(r.ctx, job, job.Spec, true))

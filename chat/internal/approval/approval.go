@@ -15,6 +15,7 @@ import (
 	"github.com/parley/parley/chat/internal/people"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -35,19 +36,17 @@ type Pending struct {
 }
 
 // List returns the open requests, oldest first: all of the tenant's to an admin, and their own to anyone else.
-func (s *Service) List(ctx context.Context, viewer people.Sender, after string, limit int) ([]Pending, error) {
+func (s *Service) List(ctx context.Context, viewer people.Sender, after string, limit int) (batch.List[Pending], error) {
 	onlyOf := viewer.Person
 	if viewer.IsGatewayAdmin() {
 		onlyOf = ""
 	}
-	open, err := store.Report(ctx, s.Store, viewer.Person, func(ctx context.Context) ([]store.Approval, error) {
-		return s.Store.OpenApprovals(ctx, viewer.Tenant, onlyOf, text.Storable(after), limit)
+	open, err := store.ReportInBatches(ctx, s.Store, viewer.Person, func(ctx context.Context) (batch.List[store.Approval], error) {
+		return s.Store.OpenApprovalBatches(ctx, viewer.Tenant, onlyOf, text.Storable(after), limit)
 	})
-	pending := make([]Pending, len(open))
-	for i, a := range open {
-		pending[i] = Pending{Approval: a, MayApprove: checkScope(viewer) == nil && s.mayDecide(viewer, a, true) == nil}
-	}
-	return pending, err
+	return batch.Map(open, func(_ context.Context, a store.Approval) (Pending, error) {
+		return Pending{Approval: a, MayApprove: checkScope(viewer) == nil && s.mayDecide(viewer, a, true) == nil}, nil
+	}), err
 }
 
 // PlanDecision checks that the sender may approve or deny a request of their tenant, and returns the request with the change

@@ -11,6 +11,7 @@ import (
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -48,19 +49,12 @@ func (s *Scheduler) withLastRun(ctx context.Context, row store.Schedule) (Schedu
 	return job, err
 }
 
-// List returns a page of the tenant's schedules, starting after the one with that ID.
-func (s *Scheduler) List(ctx context.Context, tenant, after string, limit int) ([]Schedule, error) {
-	rows, err := s.Store.Schedules(ctx, tenant, text.Storable(after), limit)
-	if err != nil {
-		return nil, err
-	}
-	jobs := make([]Schedule, len(rows))
-	for i, row := range rows {
-		if jobs[i], err = s.withLastRun(ctx, row); err != nil {
-			return nil, err
-		}
-	}
-	return jobs, nil
+// List returns a page of the schedules of the user's tenant, starting after the one with that ID.
+func (s *Scheduler) List(ctx context.Context, who auth.Principal, after string, limit int) (batch.List[Schedule], error) {
+	return store.ReportInBatches(ctx, s.Store, string(who.UserID), func(ctx context.Context) (batch.List[Schedule], error) {
+		rows, err := s.Store.ScheduleBatches(ctx, who.Tenant, text.Storable(after), limit)
+		return batch.Map(rows, s.withLastRun), err
+	})
 }
 
 // Get finds one of the tenant's schedules.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -51,12 +52,10 @@ func (s *Service) readablePage(ctx context.Context, who auth.Principal, after *s
 }
 
 // Search finds the user's messages that contain a text, newest first. The offset counts only the hits that they may read.
-func (s *Service) Search(ctx context.Context, who auth.Principal, text string, limit, offset int) ([]store.SearchHit, error) {
-	if !s.rulesMayHide() {
-		return s.Store.Search(ctx, who.UserID, text, limit, offset)
-	}
-	readable := func(c store.Conversation) bool { return s.mayRead(who, c) }
-	return s.Store.SearchIn(ctx, who.UserID, readable, text, limit, offset)
+func (s *Service) Search(ctx context.Context, who auth.Principal, text string, limit, offset int) (batch.List[store.SearchHit], error) {
+	mayHide := s.rulesMayHide()
+	readable := func(c store.Conversation) bool { return !mayHide || s.mayRead(who, c) }
+	return s.Store.SearchBatches(ctx, who.UserID, readable, text, limit, offset)
 }
 
 // CheckFileReadable refuses a file that the user has only in conversations which they may not read.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -26,6 +27,9 @@ func Explain(err error) *wire.Error {
 	}
 	if errors.Is(err, store.ErrReportsBusy) {
 		return wire.Errorf(wire.CodeOverloaded, "this waited %s behind other searches and reports: try again later", store.ReportWait)
+	}
+	if errors.Is(err, batch.ErrChanged) {
+		return wire.Errorf(wire.CodeUnavailable, "something in the list was deleted while it was being read: ask again")
 	}
 	if fault, ok := errors.AsType[*store.Error](err); ok {
 		switch fault.Kind {
