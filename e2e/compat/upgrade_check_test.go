@@ -93,11 +93,13 @@ func (d *storedData) checkApproval(g *harness.Gateway) {
 }
 
 func (d *storedData) checkDelivery() {
-	expect.Equal(d.t, "pending deliveries", d.channel.Status().PendingDeliveries, 1)
+	expect.Equal(d.t, "pending deliveries", d.channel.Status().PendingDeliveries, 2)
 	d.endOutage()
-	d.awaitMessage("re: during the outage")
+	d.awaitMessage("re: behind it")
 	d.channel.AwaitDelivered()
-	expect.Equal(d.t, "times that the reply was sent", d.timesSent("re: during the outage"), 1)
+	expect.Equal(d.t, "times that each reply was sent", []int{d.timesSent("re: during the outage"), d.timesSent("re: behind it")}, []int{1, 1})
+	texts := d.telegram.Texts(adaOnTelegram)
+	expect.Equal(d.t, "their order", texts[len(texts)-2:], []string{"re: during the outage", "re: behind it"})
 	d.onlyRequestFor("during the outage")
 }
 
@@ -106,14 +108,16 @@ func (d *storedData) checkLink(g *harness.Gateway) {
 	d.tell("still me")
 	d.awaitMessage("re: still me")
 	expect.Equal(d.t, "the prompt", prompt(d.onlyRequestFor("still me")),
-		[]string{"user: during the outage", "assistant: re: during the outage", "user: still me"})
+		[]string{"user: during the outage", "assistant: re: during the outage", "user: behind it", "assistant: re: behind it", "user: still me"})
 
 	type sum struct {
 		Channel string
 		Calls   int
 	}
 	usage := harness.Decode[[]sum](g.API(d.adaToken).Get("/api/usage?from=2000-01-01&by=channel"))
-	expect.Equal(d.t, "whether ada paid for both messages", slices.Contains(usage, sum{"telegram", 2}), true, usage)
+	expect.Equal(d.t, "whether ada paid for all three messages", slices.Contains(usage, sum{"telegram", 3}), true, usage)
+	usage = harness.Decode[[]sum](g.API(d.adminToken).Get("/api/admin/usage?from=2000-01-01&by=channel"))
+	expect.Equal(d.t, "whether the tenant's total has them too", slices.Contains(usage, sum{"telegram", 3}), true, usage)
 }
 
 func (d *storedData) checkSchedule(g *harness.Gateway, upgraded time.Time) {

@@ -120,6 +120,8 @@ func (d *storedData) writePendingDelivery() {
 	})
 	d.tell("during the outage")
 	d.channel.Until("a pending delivery", func(s harness.ChannelStatus) bool { return s.PendingDeliveries == 1 })
+	d.tell("behind it")
+	d.channel.Until("a second one", func(s harness.ChannelStatus) bool { return s.PendingDeliveries == 2 })
 }
 
 func (d *storedData) writeSchedule(g *harness.Gateway) {
