@@ -12,6 +12,8 @@ type (
 	Watch = watch.Watch
 	// Sink is where a Watch's events go. Its Send must not block, nor call back into the Watch.
 	Sink = watch.Sink
+	// SharedSink is a Sink that many watches send to. It limits the stored replies that they hold in memory at once.
+	SharedSink = watch.SharedSink
 	// WatchRequest says what to watch, and from where.
 	WatchRequest = watch.Request
 )

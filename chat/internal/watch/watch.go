@@ -36,6 +36,7 @@ type Watch struct {
 	// log and turnID belong to the turn at the cursor.
 	log    *bus.Log
 	turnID wire.TurnID
+	replay replay
 	// storeChecked says that the database has been read since the last news.
 	storeChecked bool
 	// sent lists the turns ahead whose messages came from this watcher.
@@ -101,6 +102,7 @@ func (w *Watch) update(change func()) {
 		change()
 		for more := true; more && w.holds == 0 && w.at.seq <= w.lastKnown && !w.closed(); {
 			more = w.advance()
+			w.endReplay()
 		}
 		return nil
 	})
@@ -229,11 +231,19 @@ func (w *Watch) loadStoredReply() {
 	w.storeChecked = true
 	seq := w.at.seq
 	w.runAsync(func() (apply func()) {
+		release := w.awaitReplaySlot()
+		if w.closed() {
+			return func() {}
+		}
 		reply, err := w.hub.Store.Reply(w.ctx, w.id, seq)
 		if err == nil {
 			log := logOf(reply)
-			return func() { w.log = log }
+			return func() {
+				w.log = log
+				w.replay = replay{log, release}
+			}
 		}
+		release()
 		if store.IsNotFound(err) {
 			// Either the turn has no outcome yet, or it is gone.
 			_, err = w.hub.Store.Grip(w.ctx, w.id, seq)
