@@ -5,6 +5,10 @@ info:
   description: |
     Chat with agents, and read and manage conversations. Streams are server-sent events with the names
     and payloads of asyncapi.yaml. Lists are bare arrays: for the next page, pass the last item's `id` as `after`.
+
+    Searches, traces, usage, the audit log and the lists of messages, tool calls, approvals and schedules are reports. A caller's
+    reports run one at a time. One that waits for 20 s is refused with 429 `overloaded`, and one that runs for 10 s with 503 `unavailable`.
+    A long list is sent as it is read. If it fails midway the connection is cut, so a page that parses is whole.
   license: {name: MIT}
 servers:
   - url: /
@@ -95,6 +99,7 @@ paths:
     get:
       operationId: getReady
       summary: Whether the gateway takes messages
+      description: It answers 503 while the node shuts down, or cannot read or write its database, as when the disk is full.
       security: []
       responses:
         "200": {$ref: "#/components/responses/Status"}
@@ -786,6 +791,7 @@ paths:
     get:
       operationId: getUsage
       summary: The caller's tokens and cost
+      description: Days that `retention.usage` has deleted have no rows.
       parameters:
         - $ref: "#/components/parameters/UsageBy"
         - $ref: "#/components/parameters/UsageFrom"
@@ -805,6 +811,7 @@ paths:
     get:
       operationId: getTenantUsage
       summary: The whole tenant's tokens and cost, for an admin
+      description: Days that `retention.usage` has deleted have no rows.
       parameters:
         - $ref: "#/components/parameters/UsageBy"
         - $ref: "#/components/parameters/UsageFrom"
