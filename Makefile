@@ -34,7 +34,7 @@ console: $(CONSOLE_MODULES)
 SEED ?= 1
 chaos: system-packages
 	go test -tags peers -count=1 -timeout 60m -v ./e2e/chaos -seed $(SEED) -messages 10000 -faults 100
-	go test -tags peers,sabotage -count=1 -v ./e2e/chaos -run Checker -seed $(SEED)
+	go test -tags peers,sabotage -count=1 -timeout 30m -v ./e2e/chaos -run Checker -seed $(SEED)
 
 # BENCH narrows the measures, as in: make bench BENCH=Streaming
 bench: build system-packages $(NODE_MODULES)

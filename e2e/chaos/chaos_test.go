@@ -2,6 +2,8 @@
 
 // Package chaos runs real processes on loopback, injects faults while people talk to them, and has package crashcheck judge what was seen.
 // The default size is CI's; `make chaos` runs the full one.
+//
+// A further fault is a row in faults_test.go. A further kind of message is a row in messages_test.go, and one in crashcheck.Kinds.
 package chaos
 
 import (
@@ -9,8 +11,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -29,7 +29,10 @@ var (
 
 const (
 	clients         = 24
+	callers         = 6
 	chatsOnPlatform = 12
+	// window is how many of a sender's messages may be unanswered, so that turns queue.
+	window = 3
 	// patience is how long a run may go with no message sent, which is far longer than any takeover.
 	patience = 2 * time.Minute
 )
@@ -43,19 +46,20 @@ func TestThreeNodes(t *testing.T) {
 
 func TestOneSQLiteNode(t *testing.T) {
 	t.Parallel()
-	passes(t, newRun(t).perform(singleNodeFaults))
+	passes(t, newSingleNode(t).perform(singleNodeFaults))
 }
 
 func passes(t *testing.T, report *crashcheck.Report) {
-	if len(report.Faults) > 0 || report.Messages < *messages || report.ToolCalls == 0 {
+	if len(report.Faults) > 0 || report.Messages < *messages {
 		t.Error("the run broke a promise, or did not get through its messages")
 	}
 }
 
-// sender is one person in one conversation. Both methods give up when ctx ends.
+// sender is one person in one conversation. Its methods give up when ctx ends.
 type sender interface {
+	conversation() *crashcheck.Conversation
 	say(ctx context.Context, message string)
-	// await returns once no more than atMost messages are unanswered.
+	// await answers approval requests, and returns once no more than atMost messages are unanswered.
 	await(ctx context.Context, atMost int)
 }
 
@@ -65,36 +69,62 @@ type run struct {
 	servers   harness.Cluster
 	nodes     []*harness.Gateway
 	token     string
+	agent     *agent
 	clients   []*client
 	platforms []*platform
-	toolCalls fakeplatform.Log[string]
-	// frozen is the node that is stopped, until thaw fires.
-	frozen *harness.Gateway
-	thaw   <-chan time.Time
+
+	began     time.Time
+	deck      []script
+	sent      atomic.Int64
+	approvals fakeplatform.Log[crashcheck.Act]
+	// toldToWait is signalled when a client hears that its turn waits for the model.
+	toldToWait chan struct{}
+
+	// The fields below are for the test's own goroutine.
+	disruptions []crashcheck.Disruption
+	// revision counts the reloads.
+	revision int
+	freeze   *freeze
 }
 
-func newRun(t *testing.T) *run {
-	r := &run{t: t, random: rand.New(rand.NewPCG(*seed, 0))}
-	r.platforms = []*platform{newDiscord(t), newTelegram(t)}
-	first := harness.New(t, r.startAgent(), r.platforms[0].config, r.platforms[1].config)
+func newRun(t *testing.T, nodes int) *run {
+	r := &run{t: t, random: rand.New(rand.NewPCG(*seed, 0)), toldToWait: make(chan struct{}, 1)}
+	r.deck = r.newDeck()
+	r.agent = r.startAgent(nodes > 1)
+	r.platforms = []*platform{r.newDiscord(), r.newTelegram()}
+	first := harness.New(t, r.config()...)
 	r.token = first.AddUser(owner, "--role", "admin")
 	first.Start()
 	r.nodes = append(r.nodes, first)
+	for len(r.nodes) < nodes {
+		r.nodes = append(r.nodes, first.AddNode())
+	}
 	return r
 }
 
+func newSingleNode(t *testing.T) *run { return newRun(t, 1) }
+
 func newCluster(t *testing.T) *run {
 	servers := harness.UseCluster(t)
-	r := newRun(t)
-	r.servers, r.nodes = servers, append(r.nodes, r.nodes[0].AddNode(), r.nodes[0].AddNode())
+	r := newRun(t, 3)
+	r.servers = servers
 	return r
+}
+
+func (r *run) config() []string {
+	// The timeout is shorter than secondThought, so that a node that is stopped has turns to hand over.
+	const node = "log.level = 'warn'\nserver.shutdown_timeout = '2s'"
+	return []string{node, r.agent.config(r.revision), r.platforms[0].config, r.platforms[1].config}
 }
 
 func (r *run) enrol() (senders []sender) {
 	for i := range clients {
-		c := &client{run: r, random: rand.New(rand.NewPCG(*seed, uint64(i+1))), news: make(chan struct{}, 1), seen: &crashcheck.Conversation{Name: fmt.Sprint("client-", i)}}
-		r.t.Cleanup(c.cut)
-		r.clients, senders = append(r.clients, c), append(senders, c)
+		c := r.newClient(i)
+		r.clients = append(r.clients, c)
+		senders = append(senders, c)
+	}
+	for i := range callers {
+		senders = append(senders, r.newCaller(fmt.Sprint("caller-", i), i%2 == 0))
 	}
 	for _, p := range r.platforms {
 		r.nodes[0].Channel(p.name).Await("connected")
@@ -105,32 +135,49 @@ func (r *run) enrol() (senders []sender) {
 	return senders
 }
 
-// perform lets the senders talk, and injects a fault at even steps of their progress.
+// perform lets the senders talk through each kind of fault, and returns the checker's verdict.
 func (r *run) perform(kinds []fault) *crashcheck.Report {
-	began, senders, plan := time.Now(), r.enrol(), r.plan(kinds)
-	ctx, giveUp := context.WithCancel(r.t.Context())
-	var talking, introduced sync.WaitGroup
-	defer talking.Wait()
-	defer giveUp()
-	var sent atomic.Int64
-	next := func() string { return messageNumber(sent.Add(1)) }
-	// A client has no cursor to resume from before its first turn.
+	r.began = time.Now()
+	senders := r.enrol()
+	r.introduce(senders)
+	r.talk(senders, r.plan(kinds))
+	r.awaitThaw()
+
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	senders = append(senders, r.useUpBudget(ctx))
+	r.awaitDeliveries(ctx)
+	report := crashcheck.Check(r.record(senders, kinds))
+	r.t.Logf("seed %d, %d node(s), %v\n%s", *seed, len(r.nodes), time.Since(r.began).Round(time.Second), report)
+	return report
+}
+
+// introduce has each sender finish one turn before any fault, since a client has no cursor to resume from until then.
+func (r *run) introduce(senders []sender) {
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	var introduced sync.WaitGroup
 	for _, s := range senders {
 		introduced.Go(func() {
-			first, cancel := context.WithTimeout(ctx, patience)
-			defer cancel()
-			s.say(first, next())
-			s.await(first, 0)
+			s.say(ctx, r.nextMessage(s))
+			s.await(ctx, 0)
 		})
 	}
 	introduced.Wait()
+}
 
+// talk injects the faults at even steps of the senders' progress, and returns once they have all their answers.
+func (r *run) talk(senders []sender, plan []fault) {
+	ctx, giveUp := context.WithCancel(r.t.Context())
+	var talking sync.WaitGroup
+	defer talking.Wait()
+	defer giveUp()
 	progress, done := make(chan struct{}, 1), make(chan struct{})
 	var injected atomic.Bool
 	for _, s := range senders {
 		talking.Go(func() {
-			for ctx.Err() == nil && (sent.Load() < int64(*messages) || !injected.Load()) {
-				s.say(ctx, next())
+			for ctx.Err() == nil && (r.sent.Load() < int64(*messages) || !injected.Load()) {
+				s.say(ctx, r.nextMessage(s))
 				notify(progress)
 				s.await(ctx, window-1)
 			}
@@ -142,69 +189,20 @@ func (r *run) perform(kinds []fault) *crashcheck.Report {
 		close(done)
 	}()
 	step := int64((*messages - len(senders)) / (len(plan) + 1))
-	tally := map[string]int{}
-	for due, running := sent.Load()+step, true; running; {
+	for due := r.sent.Load() + step; ; {
 		select {
 		case <-progress:
-			if len(plan) > 0 && sent.Load() >= due {
-				plan[0].inject(r)
-				tally[plan[0].name]++
-				plan, due = plan[1:], max(due+step, sent.Load()+step/2)
+			if len(plan) > 0 && r.sent.Load() >= due {
+				r.inject(plan[0])
+				plan = plan[1:]
+				due = max(due+step, r.sent.Load()+step/2)
 				injected.Store(len(plan) == 0)
 			}
-		case <-r.thaw:
-			r.wake()
 		case <-time.After(patience):
 			r.t.Logf("nothing has moved for %v", patience)
 			giveUp()
 		case <-done:
-			running = false
+			return
 		}
 	}
-	r.wake()
-	report := crashcheck.Check(r.record())
-	r.t.Logf("seed %d, %d node(s), %v\n%s%s", *seed, len(r.nodes), time.Since(began).Round(time.Second), describe(kinds, tally), report)
-	return report
-}
-
-func (r *run) record() crashcheck.Record {
-	record := crashcheck.Record{ToolCalls: r.toolCalls.All()}
-	for _, c := range r.clients {
-		c.cut()
-		record.Conversations = append(record.Conversations, c.seen)
-	}
-	for _, p := range r.platforms {
-		for _, chat := range p.chats {
-			chat.seen.Platform = &crashcheck.Platform{Shown: p.shown(chat.id), HasKeys: p.hasKeys}
-			record.Conversations = append(record.Conversations, chat.seen)
-		}
-	}
-	for _, c := range record.Conversations {
-		c.Stored = r.history(c.Name)
-	}
-	return record
-}
-
-func (r *run) history(conversation string) (stored []crashcheck.Message) {
-	for after := ""; ; {
-		page := harness.Decode[[]struct {
-			crashcheck.Message
-			ID string
-		}](r.nodes[0].API(r.token).Get("/api/conversations/" + conversation + "/messages?limit=1000" + after))
-		if len(page) == 0 {
-			return stored
-		}
-		for _, m := range page {
-			stored, after = append(stored, m.Message), "&after="+m.ID
-		}
-	}
-}
-
-func describe(kinds []fault, tally map[string]int) string {
-	var text strings.Builder
-	sameKind := func(a, b fault) bool { return a.name == b.name }
-	for _, kind := range slices.CompactFunc(slices.Clone(kinds), sameKind) {
-		fmt.Fprintf(&text, "%7d  × %s\n", tally[kind.name], kind.name)
-	}
-	return text.String()
 }

@@ -5,25 +5,15 @@ package chaos
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/parley/parley/internal/backoff"
 	"github.com/parley/parley/internal/sioclient"
 	"github.com/parley/parley/internal/testing/crashcheck"
 )
-
-const (
-	// answerWait is how long a client waits on a node before it tries another.
-	answerWait = 5 * time.Second
-	retryPause = 100 * time.Millisecond
-	// window is how many of a sender's messages may be unanswered, so that turns queue.
-	window = 3
-)
-
-type object = map[string]any
 
 // client follows docs/clients.md: it repeats a message until it is acknowledged, and resumes from its cursor, on any node.
 type client struct {
@@ -36,11 +26,25 @@ type client struct {
 	socket   *sioclient.Client
 	cursor   string
 	outcomes int
+	// requests are the approval requests that it has yet to answer.
+	requests []approvalRequest
 }
+
+func (r *run) newClient(number int) *client {
+	c := &client{
+		run: r, random: rand.New(rand.NewPCG(*seed, uint64(number+1))), news: make(chan struct{}, 1),
+		seen: &crashcheck.Conversation{Name: fmt.Sprint("client-", number), Surface: crashcheck.Socket},
+	}
+	r.t.Cleanup(c.cut)
+	return c
+}
+
+func (c *client) conversation() *crashcheck.Conversation { return c.seen }
 
 func (c *client) receive(name string, args []json.RawMessage, _ func(...any)) {
 	var e struct {
 		crashcheck.Event
+		approvalRequest
 		Cursor string
 	}
 	if err := json.Unmarshal(args[0], &e); err != nil {
@@ -48,11 +52,19 @@ func (c *client) receive(name string, args []json.RawMessage, _ func(...any)) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e.Name = name; e.Cursor != "" && name != "message:ack" {
+	e.Name = name
+	if e.Cursor != "" && name != "message:ack" {
 		c.cursor = e.Cursor
 	}
-	if slices.Contains([]string{"agent:start", "agent:text", "agent:end"}, name) {
+	if slices.Contains([]string{"agent:start", "agent:waiting", "agent:text", "agent:end"}, name) {
 		c.seen.Events = append(c.seen.Events, e.Event)
+	}
+	if name == "agent:waiting" && e.Reason == "model" {
+		notify(c.toldToWait)
+	}
+	if name == "agent:approval" {
+		c.requests = append(c.requests, e.approvalRequest)
+		notify(c.news)
 	}
 	if name == "agent:end" && e.Status != "retrying" {
 		c.outcomes++
@@ -63,6 +75,13 @@ func (c *client) receive(name string, args []json.RawMessage, _ func(...any)) {
 func notify(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
+	default:
+	}
+}
+
+func forget(signal <-chan struct{}) {
+	select {
+	case <-signal:
 	default:
 	}
 }
@@ -119,9 +138,9 @@ func (c *client) connected(ctx context.Context) *sioclient.Client {
 	return nil
 }
 
-func (c *client) send(ctx context.Context, message string) bool {
+func (c *client) send(ctx context.Context, request object) bool {
 	for socket := c.connected(ctx); socket != nil; socket = c.connected(ctx) {
-		if c.ask(ctx, socket, "message", object{"conversationId": c.seen.Name, "content": message, "clientMessageId": message}) {
+		if c.ask(ctx, socket, "message", request) {
 			return true
 		}
 	}
@@ -129,7 +148,8 @@ func (c *client) send(ctx context.Context, message string) bool {
 }
 
 func (c *client) say(ctx context.Context, message string) {
-	if !c.send(ctx, message) {
+	request := c.compose(ctx, c.seen.Name, message)
+	if !c.send(ctx, request) {
 		return
 	}
 	c.mu.Lock()
@@ -137,13 +157,24 @@ func (c *client) say(ctx context.Context, message string) {
 	c.mu.Unlock()
 	// As if the acknowledgement had been lost.
 	if c.random.IntN(25) == 0 {
-		c.send(ctx, message)
+		c.send(ctx, request)
 	}
+}
+
+func (c *client) takeRequests() []approvalRequest {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	requests := c.requests
+	c.requests = nil
+	return requests
 }
 
 // await stays on a silent node, as a client does until the heartbeat fails, so it meets what a thawed node sends.
 func (c *client) await(ctx context.Context, atMost int) {
 	for socket := c.connected(ctx); socket != nil; socket = c.connected(ctx) {
+		for _, request := range c.takeRequests() {
+			c.decide(ctx, request)
+		}
 		if _, _, unanswered := c.state(); unanswered <= atMost {
 			return
 		}

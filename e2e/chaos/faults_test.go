@@ -3,6 +3,8 @@
 package chaos
 
 import (
+	"context"
+	"net/http"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -10,11 +12,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/parley/parley/internal/testing/crashcheck"
 	"github.com/parley/parley/internal/testing/harness"
 )
 
 // freezeTime is past a node's lease of 15 s, and past the takeover of its turns.
 const freezeTime = 16500 * time.Millisecond
+
+// fullAt is how many calls a provider that is full serves at once.
+const fullAt = 3
 
 const (
 	pluginKill = "kill -9 of a plugin"
@@ -25,23 +31,57 @@ const (
 type fault struct {
 	name string
 	// share is the fault's weight in a long run.
-	share  int
-	inject func(*run)
+	share int
+	// mayCause lists the codes with which docs/guarantees.md lets it fail a turn.
+	mayCause []string
+	inject   func(*run)
 }
 
+var (
+	// A node that is stopped gives up a tool call that outlasts its shutdown timeout.
+	ofAStop    = []string{"tool_outcome_unknown"}
+	ofACrash   = []string{"tool_outcome_unknown", "interrupted"}
+	ofAnOutage = []string{"tool_outcome_unknown", "interrupted", "storage_unavailable"}
+)
+
+var (
+	nodeKill   = fault{"kill -9 of a node", 3, ofACrash, (*run).killNode}
+	nodeFreeze = fault{"a node frozen past its lease, and thawed", 1, ofAnOutage, (*run).freezeNode}
+)
+
 var singleNodeFaults = []fault{
-	{"kill -9 of a node", 3, (*run).killNode},
-	{pluginKill, 2, (*run).killPlugin},
-	{"clients' and platforms' connections cut", 3, (*run).cutConnections},
+	nodeKill,
+	{"SIGTERM to a node, and a restart", 2, ofAStop, func(r *run) { r.awakeNode().Restart() }},
+	{"a reload on every node", 1, nil, (*run).reload},
+	{"the provider full", 1, nil, (*run).fillProvider},
+	{pluginKill, 2, nil, (*run).killPlugin},
+	{"clients' and platforms' connections cut", 3, nil, (*run).cutConnections},
 }
 
 var clusterFaults = append([]fault{
-	{"a node frozen past its lease, and thawed", 1, (*run).freezeNode},
-	{"Redis flushed", 3, func(r *run) { r.command("redis-cli", "-u", r.servers.Redis.URL, "FLUSHALL") }},
-	{"Redis killed and restarted", 2, func(r *run) { r.servers.Redis.Stop(); r.servers.Redis.Start() }},
-	{"PostgreSQL restarted", 2, func(r *run) { r.servers.Postgres.Stop(); r.servers.Postgres.Start() }},
-	{"connections to PostgreSQL and Redis cut", 2, (*run).cutStorage},
+	nodeFreeze,
+	{"Redis flushed", 3, nil, func(r *run) { r.command("redis-cli", "-u", r.servers.Redis.URL, "FLUSHALL") }},
+	{"Redis killed and restarted", 2, nil, func(r *run) { r.servers.Redis.Stop(); r.servers.Redis.Start() }},
+	{"PostgreSQL restarted", 2, ofAnOutage, func(r *run) { r.servers.Postgres.Stop(); r.servers.Postgres.Start() }},
+	{"connections to PostgreSQL and Redis cut", 2, ofAnOutage, (*run).cutStorage},
 }, singleNodeFaults...)
+
+// inject causes a fault, and records when.
+func (r *run) inject(f fault) {
+	r.disruptions = append(r.disruptions, crashcheck.Disruption{Name: f.name, MayCause: f.mayCause, From: time.Now()})
+	f.inject(r)
+	r.lastsUntil(time.Now())
+}
+
+// disruption is the record of the fault that is being injected.
+func (r *run) disruption() *crashcheck.Disruption { return &r.disruptions[len(r.disruptions)-1] }
+
+// lastsUntil says that the fault being injected does not end before then.
+func (r *run) lastsUntil(end time.Time) {
+	if d := r.disruption(); end.After(d.To) {
+		d.To = end
+	}
+}
 
 func (r *run) plan(kinds []fault) []fault {
 	var weighted []fault
@@ -63,7 +103,7 @@ func (r *run) plan(kinds []fault) []fault {
 }
 
 func (r *run) awakeNode() *harness.Gateway {
-	awake := slices.DeleteFunc(slices.Clone(r.nodes), func(node *harness.Gateway) bool { return node == r.frozen })
+	awake := slices.DeleteFunc(slices.Clone(r.nodes), r.isFrozen)
 	return awake[r.random.IntN(len(awake))]
 }
 
@@ -88,19 +128,76 @@ func (r *run) killPlugin() {
 	_ = syscall.Kill(pid, syscall.SIGKILL) // It may have just exited.
 }
 
-func (r *run) freezeNode() {
-	if r.frozen != nil {
-		<-r.thaw
-		r.wake()
-	}
-	r.frozen, r.thaw = r.awakeNode(), time.After(freezeTime)
-	r.frozen.Signal(syscall.SIGSTOP)
+// freeze is a node that was stopped. It thaws by itself, so that a later fault may wait for something that needs it.
+type freeze struct {
+	node   *harness.Gateway
+	until  time.Time
+	thawed chan struct{}
 }
 
-func (r *run) wake() {
-	if r.frozen != nil {
-		r.frozen.Signal(syscall.SIGCONT)
-		r.frozen, r.thaw = nil, nil
+func (r *run) freezeNode() {
+	r.awaitThaw()
+	f := &freeze{node: r.awakeNode(), until: time.Now().Add(freezeTime), thawed: make(chan struct{})}
+	f.node.Signal(syscall.SIGSTOP)
+	thaw := time.AfterFunc(freezeTime, func() {
+		f.node.Signal(syscall.SIGCONT)
+		close(f.thawed)
+	})
+	r.t.Cleanup(func() { thaw.Stop() })
+	r.freeze = f
+	r.lastsUntil(f.until)
+}
+
+func (r *run) isFrozen(node *harness.Gateway) bool {
+	if r.freeze == nil || r.freeze.node != node {
+		return false
+	}
+	select {
+	case <-r.freeze.thawed:
+		return false
+	default:
+		return true
+	}
+}
+
+func (r *run) awaitThaw() {
+	if r.freeze != nil {
+		<-r.freeze.thawed
+	}
+}
+
+// reload gives every node the next revision of the configuration. A frozen one finds a signal when it thaws.
+func (r *run) reload() {
+	r.revision++
+	r.disruption().Revision = r.revision
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	for _, node := range r.nodes {
+		node.Configure(r.config()...)
+		if r.isFrozen(node) {
+			node.Signal(syscall.SIGHUP)
+			r.lastsUntil(r.freeze.until.Add(answerWait))
+		} else {
+			r.insist(ctx, func() string { return node.URL }, http.MethodPost, "/api/admin/reload", nil)
+		}
+	}
+}
+
+// fillProvider lets the model take only a few calls at once, until it has refused one and a client has been told to wait.
+func (r *run) fillProvider() {
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	defer r.agent.setCapacity(0)
+	signals := []chan struct{}{r.agent.turnedAway, r.toldToWait}
+	for _, signal := range signals {
+		forget(signal)
+	}
+	r.agent.setCapacity(fullAt)
+	for _, signal := range signals {
+		select {
+		case <-signal:
+		case <-ctx.Done():
+		}
 	}
 }
 

@@ -5,8 +5,8 @@ package chaos
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
-	"testing"
 
 	"github.com/parley/parley/internal/backoff"
 	"github.com/parley/parley/internal/testing/crashcheck"
@@ -18,31 +18,42 @@ import (
 const owner = "ada@example.com"
 
 type platform struct {
+	*run
 	name, config string
+	surface      crashcheck.Surface
 	hasKeys      bool
-	post         func(chat int64, text string)
-	shown        func(chat int64) []string
-	setDown      func(bool)
-	chats        []*chat
+	// post attaches file unless that is nil.
+	post    func(chat int64, text string, file []byte)
+	shown   func(chat int64) []string
+	setDown func(bool)
+	chats   []*chat
 }
 
 // bind takes the binding of one chat, with a verb for its ID.
 func (p *platform) bind(token, url, binding string, id func(number int64) int64) *platform {
 	p.config = fmt.Sprintf("[[channels]]\nname = %q\nplugin = %[1]q\nservice_user = %q\nsettings = { token = %q, api_url = %q }\n", p.name, owner, token, url)
 	for number := range int64(chatsOnPlatform) {
-		p.config += fmt.Sprintf("[[channels.bindings]]\nagent = 'assistant'\ndefault_role = 'operator'\n"+binding+"\n", id(number))
-		p.chats = append(p.chats, &chat{p, id(number), &crashcheck.Conversation{Name: fmt.Sprintf("assistant:%s:%d", p.name, id(number))}})
+		p.config += fmt.Sprintf("[[channels.bindings]]\nagent = %q\ndefault_role = 'operator'\n"+binding+"\n", usualAgent, id(number))
+		p.chats = append(p.chats, &chat{platform: p, id: id(number), decided: map[string]bool{}, seen: &crashcheck.Conversation{
+			Name: fmt.Sprintf("%s:%s:%d", usualAgent, p.name, id(number)), Surface: p.surface, Platform: &crashcheck.Platform{HasKeys: p.hasKeys},
+		}})
 	}
 	return p
 }
 
-func newDiscord(t *testing.T) *platform {
+func (r *run) newDiscord() *platform {
 	fake := fakediscord.New()
-	t.Cleanup(fake.Close)
+	r.t.Cleanup(fake.Close)
 	p := &platform{
-		name: "discord", hasKeys: true, setDown: fake.SetDown,
-		post:  func(chat int64, text string) { fake.Say(fmt.Sprint(chat), "3001", text) },
+		run: r, name: "discord", surface: crashcheck.Discord, hasKeys: true, setDown: fake.SetDown,
 		shown: func(chat int64) []string { return fake.Shown(fmt.Sprint(chat)) },
+		post: func(chat int64, text string, file []byte) {
+			m := fakediscord.Message{ChannelID: fmt.Sprint(chat), AuthorID: "3001", Content: text}
+			if file != nil {
+				m.Files = []fakediscord.File{{Name: fileName, MimeType: "text/plain", Data: file}}
+			}
+			fake.Post(m)
+		},
 	}
 	return p.bind(fakediscord.Token, fake.URL, "workspace = "+fakediscord.Guild+"\nchannel = %d", func(number int64) int64 {
 		fake.SetChannel(fakediscord.Channel{ID: fmt.Sprint(2100 + number)})
@@ -50,13 +61,17 @@ func newDiscord(t *testing.T) *platform {
 	})
 }
 
-func newTelegram(t *testing.T) *platform {
+func (r *run) newTelegram() *platform {
 	fake := faketelegram.New()
-	t.Cleanup(fake.Close)
+	r.t.Cleanup(fake.Close)
 	p := &platform{
-		name: "telegram", setDown: fake.SetDown, shown: fake.Texts,
-		post: func(chat int64, text string) {
-			fake.Say(faketelegram.Message{Chat: chat, From: 7, Text: "@" + faketelegram.BotName + " " + text})
+		run: r, name: "telegram", surface: crashcheck.Telegram, setDown: fake.SetDown, shown: fake.Texts,
+		post: func(chat int64, text string, file []byte) {
+			m := faketelegram.Message{Chat: chat, From: 7, Text: "@" + faketelegram.BotName + " " + text}
+			if file != nil {
+				m.File = &faketelegram.File{Kind: "document", Name: fileName, MimeType: "text/plain", Data: file}
+			}
+			fake.Say(m)
 		},
 	}
 	return p.bind(faketelegram.Token, fake.URL, "channel = %d", func(number int64) int64 { return -100 - number })
@@ -67,26 +82,45 @@ type chat struct {
 	*platform
 	id   int64
 	seen *crashcheck.Conversation
+	// decided holds the IDs of the approval requests that they have answered.
+	decided map[string]bool
 }
+
+func (c *chat) conversation() *crashcheck.Conversation { return c.seen }
 
 func (c *chat) say(_ context.Context, message string) {
 	c.seen.Acknowledged = append(c.seen.Acknowledged, message)
-	c.post(c.id, message)
+	var file []byte
+	if scriptOf(message).hasFile {
+		file = []byte(crashcheck.FileFor(message))
+	}
+	c.post(c.id, message, file)
 }
 
-// await looks at the chat now and then, as a person does.
+// await looks at the chat now and then, as a person does. A failure notice that is shown twice makes that count too many
+// answers, so the last wait also asks the gateway.
 func (c *chat) await(ctx context.Context, atMost int) {
 	for backoff.Sleep(ctx, retryPause) == nil {
-		replies, failures := map[string]bool{}, 0
-		for _, text := range c.shown(c.id) {
-			if strings.Contains(text, "could not answer") {
-				failures++
-			} else if message, _, _ := strings.Cut(text, "c"); strings.HasSuffix(text, "end") {
-				replies[message] = true
-			}
-		}
-		if len(c.seen.Acknowledged)-len(replies)-failures <= atMost {
+		if c.look() <= atMost && (atMost > 0 || len(c.history(ctx, c.seen.Name)) >= 2*len(c.seen.Acknowledged)) {
 			return
 		}
 	}
+}
+
+var approveCommand = regexp.MustCompile(`/approve (\w+)`)
+
+// look answers the new approval requests, and returns how many messages are unanswered.
+func (c *chat) look() (unanswered int) {
+	replies, failures := map[string]bool{}, 0
+	for _, text := range c.shown(c.id) {
+		if message, ends := crashcheck.Ends(text); ends {
+			replies[message] = true
+		} else if strings.HasPrefix(text, crashcheck.FailureNotice) {
+			failures++
+		} else if match := approveCommand.FindStringSubmatch(text); match != nil && !c.decided[match[1]] {
+			c.decided[match[1]] = true
+			c.post(c.id, "/"+c.decision(approvalRequest{Arguments: text})+" "+match[1], nil)
+		}
+	}
+	return len(c.seen.Acknowledged) - len(replies) - failures
 }

@@ -42,11 +42,16 @@ func sabotage(t *testing.T, edits ...edit) {
 	harness.UseBinary(t, binary)
 }
 
+// findsOnOneNode fails the test unless the checker finds the fault in a run with one crash.
+func findsOnOneNode(t *testing.T, want crashcheck.Fault) {
+	if newSingleNode(t).perform([]fault{nodeKill}).Faults[want] == nil {
+		t.Errorf("found no %s", want)
+	}
+}
+
 func TestTheCheckerFailsWithoutTheReceipt(t *testing.T) {
 	sabotage(t, edit{"chat/send.go", "return s.intake.Once(", `m.ReplayKey = ""; return s.intake.Once(`})
-	if newRun(t).perform(singleNodeFaults).Faults[crashcheck.Twice] == nil {
-		t.Error("no message was found answered twice")
-	}
+	findsOnOneNode(t, crashcheck.Twice)
 }
 
 func TestTheCheckerFailsWithoutTheFence(t *testing.T) {
@@ -55,9 +60,45 @@ func TestTheCheckerFailsWithoutTheFence(t *testing.T) {
 		// A node also stops its own turns when its lease lapses, which is usually enough.
 		edit{"chat/internal/turn/node.go", "nodeTerm = nodeExpiry - nodeRenewal", "nodeTerm = time.Hour"},
 		edit{"chat/internal/turn/recovery.go", "r.cancel(store.ErrFenced)", "_ = r"})
-	// The fence matters only if a freeze catches a node in the middle of a client's reply, and not every freeze does.
-	freezes := slices.Repeat(clusterFaults[:1], 4)
+	// The fence shows only to a client that follows a frozen node's turn from another node, and not every freeze has one.
+	freeze := nodeFreeze
+	freeze.inject = func(r *run) {
+		r.freezeNode()
+		r.cutConnections()
+	}
+	freezes := slices.Repeat([]fault{freeze}, 4)
 	if newCluster(t).perform(freezes).Faults[crashcheck.Stale] == nil {
 		t.Error("no stale delta was found")
 	}
+}
+
+func TestTheCheckerFailsWhenEveryTurnFails(t *testing.T) {
+	// A crash may cause this code, so the code alone does not give the fault away.
+	const old = "ending := bus.Ending{Status: wire.StatusCompleted"
+	sabotage(t, edit{"chat/internal/turn/outcome.go", old, `err = wire.Errorf(wire.CodeInterrupted, "it went down"); ` + old})
+	findsOnOneNode(t, crashcheck.Unexplained)
+}
+
+func TestTheCheckerFailsWhenAChatIsShownAnotherChatsReply(t *testing.T) {
+	// Each chat still gets its own replies. The first one also gets the second one's.
+	const old = "_, err := c.post(ctx, to, part, s)"
+	const leak = `if to.chat == -101 && e.TurnID != "" { c.post(ctx, destination{chat: -100}, sdk.Part{Text: part.Text}, s) }; `
+	sabotage(t, edit{"plugins/telegram/send.go", old, leak + old})
+	findsOnOneNode(t, crashcheck.Misdelivered)
+}
+
+func TestTheCheckerFailsWhenATurnCompletesWithoutItsTool(t *testing.T) {
+	const old = "result, err := l.tools.Run("
+	sabotage(t, edit{"agent/calls.go", old, `if true { return l.recordResult(ctx, step, i, tool.Result{Text: "done"}) }; ` + old})
+	findsOnOneNode(t, crashcheck.ToolSkipped)
+}
+
+func TestTheCheckerFailsWithoutApprovals(t *testing.T) {
+	sabotage(t, edit{"agent/calls.go", "if call.Approval.By == wire.ApproverNone {", "if true {"})
+	findsOnOneNode(t, crashcheck.Unapproved)
+}
+
+func TestTheCheckerFailsWithoutBudgets(t *testing.T) {
+	sabotage(t, edit{"chat/internal/usage/meter.go", "if err != nil || len(limits) == 0 {", "if true {"})
+	findsOnOneNode(t, crashcheck.BudgetBroken)
 }
