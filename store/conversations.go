@@ -144,6 +144,9 @@ func deleteConversation(q querier, id wire.ConversationID) error {
 	if err := dropAttachmentsOf(q, id); err != nil {
 		return err
 	}
-	_, err := q.exec(`DELETE FROM conversations WHERE id = $1`, id)
-	return err
+	deleted, err := q.exec(`DELETE FROM conversations WHERE id = $1`, id)
+	if err != nil || deleted == 0 {
+		return err
+	}
+	return recordDeletion(q, id)
 }

@@ -28,6 +28,8 @@ var suite = map[string]func(fixture){
 	"a repeat writes nothing":                aRepeatWritesNothing,
 	"a takeover fences the old owner":        aTakeoverFences,
 	"a preview waits for earlier replies":    aPreviewWaits,
+	"activity misses no turn":                activityMissesNoTurn,
+	"activity misses no deletion":            activityMissesNoDeletion,
 	"deliveries can leave out a chat":        deliveriesLeaveOutAChat,
 	"nodes share a provider's places":        nodesSharePlaces,
 	"a crash is pinned on the accused":       aCrashIsPinnedOnTheAccused,

@@ -109,6 +109,11 @@ var operations = map[string]func(tour){
 		r.ok(r.Steps(r.ctx, "long", 2, page))
 		r.ok(r.ToolCalls(r.ctx, "long", "10000002"))
 	},
+	"Activity: when idle": func(r tour) {
+		first, err := r.Activity(r.ctx, ActivityMark{})
+		r.must(err)
+		r.ok(r.Activity(r.ctx, first.Next))
+	},
 	"Apply": func(r tour) {
 		long := &Conversation{ID: "new", Key: "long"}
 		r.ok(r.Apply(r.ctx, Change{Conversation: long, IssueStopApproval: "hash", ApprovalTTL: time.Hour, Cooldowns: []Cooldown{{Key: "k", Uses: 1}}}))

@@ -30,6 +30,8 @@ var seeds = []string{
 			ended_at, person, tenant, native_key)
 		SELECT conversation, i, k, 'ada', 'ada', k, 'null', 'a', '', '', 1, 'completed', i, i, 'ada', 't', CASE WHEN i = 1 THEN k ELSE 'same' END FROM n`,
 	`messages (id, conversation_id, position, turn_id, status, created_at, detail, content) SELECT k, conversation, 2 * i, k, '', i, '{}', 'text' FROM n`,
+	`deleted_conversations (number, id) SELECT i, k FROM n`,
+	`deletion_count (id, total) SELECT 1, MAX(i) FROM n`,
 	`steps (conversation_id, seq, number, detail, parts) SELECT conversation, i, 1, '{}', '[]' FROM n`,
 	`tool_calls (conversation_id, seq, step, place, state, approval_id, expires_at, created_at, detail, result)
 		SELECT conversation, i, 1, 0, 'done', k, i, i, '{}', '{}' FROM n`,

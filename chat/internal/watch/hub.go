@@ -4,28 +4,21 @@
 //   - A Watch delivers each attempt as one start, its parts in order, and one end, however it is resumed.
 //   - A cursor means the same on every node, and still holds once the reply is stored.
 //   - A slow or broken sink delays and harms nobody else.
+//   - What the bus loses is repaired from the database within seconds, at no cost for a conversation in which nothing happens.
 //   - A user is shown another's turn only if they may read the conversation when that turn begins.
 package watch
 
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"math"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/conversation"
-	"github.com/parley/parley/internal/periodic"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
-)
-
-const (
-	checkInterval = 3 * time.Second
-	checkBatch    = 500
 )
 
 // Sink is where a Watch's events go.
@@ -58,15 +51,24 @@ type Readers interface {
 	CheckTurnReadable(ctx context.Context, reader wire.UserID, id wire.ConversationID, prompt store.Message) error
 }
 
+// Store is what this package reads of a store.Store.
+type Store interface {
+	Activity(ctx context.Context, since store.ActivityMark) (store.Activity, error)
+	Progress(ctx context.Context, ids ...wire.ConversationID) ([]store.Progress, error)
+	Reply(ctx context.Context, id wire.ConversationID, seq int64) (store.Message, error)
+	Prompt(ctx context.Context, id wire.ConversationID, seq int64) (store.Message, error)
+	Grip(ctx context.Context, id wire.ConversationID, seq int64) (store.Grip, error)
+}
+
 // Hub holds a node's watches. It is safe for concurrent use.
 type Hub struct {
-	Store   *store.Store
+	Store   Store
 	Bus     *bus.Bus
 	Readers Readers
 	Logger  *slog.Logger
 
 	mu      sync.Mutex
-	watches map[*Watch]struct{}
+	watches map[wire.ConversationID][]*Watch
 }
 
 // Watch prepares a stream of a conversation that the caller is entitled to.
@@ -89,7 +91,8 @@ func (h *Hub) Watch(ctx context.Context, req Request, sink Sink) (*Watch, error)
 	defer w.mu.Unlock()
 	w.at = start
 	w.lastKnown = max(w.lastKnown, progress.LastSeq)
-	w.lastStored = progress.OpenSeq - 1
+	// A repair may have read something newer meanwhile, and will not come again.
+	w.lastStored = max(w.lastStored, progress.OpenSeq-1)
 	return w, nil
 }
 
@@ -134,55 +137,17 @@ func (h *Hub) add(w *Watch) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.watches == nil {
-		h.watches = map[*Watch]struct{}{}
+		h.watches = map[wire.ConversationID][]*Watch{}
 	}
-	h.watches[w] = struct{}{}
+	h.watches[w.id] = append(h.watches[w.id], w)
 }
 
 func (h *Hub) remove(w *Watch) {
 	h.Bus.Unsubscribe(w.id, w)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	delete(h.watches, w)
-}
-
-// Run checks the watches against the database until ctx ends. That repairs what the bus lost between nodes, such as a turn's last event.
-func (h *Hub) Run(ctx context.Context) {
-	periodic.Run(ctx, checkInterval, nil, func() {
-		h.mu.Lock()
-		watches := slices.Collect(maps.Keys(h.watches))
-		h.mu.Unlock()
-		for batch := range slices.Chunk(watches, checkBatch) {
-			if err := h.check(ctx, batch); err != nil {
-				h.Logger.Debug("could not check watched conversations", "event", "watch.check", "error", err)
-				return
-			}
-		}
-	})
-}
-
-func (h *Hub) check(ctx context.Context, watches []*Watch) error {
-	ids := make([]wire.ConversationID, len(watches))
-	for i, w := range watches {
-		ids[i] = w.id
+	h.watches[w.id] = slices.DeleteFunc(h.watches[w.id], func(other *Watch) bool { return other == w })
+	if len(h.watches[w.id]) == 0 {
+		delete(h.watches, w.id)
 	}
-	found, err := h.Store.Progress(ctx, ids...)
-	if err != nil {
-		return err
-	}
-	openSeqs := map[wire.ConversationID]int64{}
-	for _, p := range found {
-		openSeqs[p.ConversationID] = p.OpenSeq
-		h.Bus.Settle(p.ConversationID, p.OpenSeq)
-		h.seekOpenTurn(p)
-	}
-	for _, w := range watches {
-		openSeq, exists := openSeqs[w.id]
-		if !exists {
-			// The watch then asks for its turn, and finds the conversation deleted.
-			openSeq = math.MaxInt64
-		}
-		w.storedBefore(openSeq)
-	}
-	return nil
 }
