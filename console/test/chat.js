@@ -188,7 +188,13 @@ export const chat = {
     const wideTable = `${"|a".repeat(2048)}\n${"|-".repeat(2048)}\n${"x\n".repeat(4096)}`;
     const nestedQuotes = `${">".repeat(2048)}${"a\n".repeat(2048)}`;
     for (const costly of [wideTable, nestedQuotes, "|**1. ".repeat(4096), `a${" ".repeat(16_384)}`, `[a]: https://a.test/${"b".repeat(8192)}\n\n${"[a]\n\n".repeat(1024)}`]) {
-      await begin(bob, `repeat ${costly}end`);
+      await newChat(bob);
+      // Playwright's fill takes minutes for thousands of lines.
+      await bob.getByLabel("Your message").evaluate((box, text) => {
+        box.value = text;
+        box.dispatchEvent(new Event("input", { bubbles: true }));
+      }, `repeat ${costly}end`);
+      await bob.getByRole("button", { name: "Send", exact: true }).click();
       await finished(bob);
       assert.equal(await lastReply(bob).locator(".markdown code").textContent(), `${costly}end`);
     }
