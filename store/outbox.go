@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"time"
 
@@ -65,12 +66,13 @@ func (s *Store) NextDeliveriesExcept(ctx context.Context, channel string, chats 
 	columns := func(d *Delivery) []any {
 		return []any{asJSON{&d.Egress}, asJSON{&d.Guard}, &d.Destination, &d.Attempts, &d.PartsDone, &d.Wait, &d.Age}
 	}
+	// The limit is in the text. For one that it does not know, PostgreSQL may plan to read the whole outbox.
 	return all(s.read(ctx), columns, `
 		SELECT egress, guard, destination, attempts, parts_done, (due_at - now_ms()) * 1000000, (now_ms() - created_at) * 1000000
 		FROM (SELECT head_id, head_due_at, head_since FROM outbox_queues WHERE channel = $1
-			AND NOT EXISTS (SELECT 1 FROM json_each($3) WHERE substr(destination, 1, length(value)) = value)
-			ORDER BY head_due_at, head_since LIMIT $2) AS heads
-		CROSS JOIN outbox WHERE id = head_id ORDER BY head_due_at, head_since, id`, channel, limit, asJSON{prefixes})
+			AND NOT EXISTS (SELECT 1 FROM json_each($2) WHERE substr(destination, 1, length(value)) = value)
+			ORDER BY head_due_at, head_since LIMIT `+strconv.Itoa(limit)+`) AS heads
+		CROSS JOIN outbox WHERE id = head_id ORDER BY head_due_at, head_since, id`, channel, asJSON{prefixes})
 }
 
 // pendingDelivery matches a row ($1) only within the lease holder's channel ($2).

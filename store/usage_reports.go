@@ -83,7 +83,10 @@ func (u UsageQuery) firstDaysAndPeople(q querier, args *arguments) (string, erro
 	if IsNotFound(err) {
 		return `usage` + u.between(args), nil
 	}
-	return `usage` + u.where(args) + ` AND day >= ` + args.add(u.From) + ` AND (day, person) <= (` + args.add(last[0]) + `, ` + args.add(last[1]) + `)`, err
+	// Given (day, person) <= (...), PostgreSQL reads the index to the end of that day.
+	earlierDays := u.where(args) + ` AND day >= ` + args.add(u.From) + ` AND day < ` + args.add(last[0])
+	lastDay := u.where(args) + ` AND day = ` + args.add(last[0]) + ` AND person <= ` + args.add(last[1])
+	return `(SELECT * FROM usage` + earlierDays + ` UNION ALL SELECT * FROM usage` + lastDay + `) AS usage`, err
 }
 
 // firstPeople is the source for a report by person. A day that alone has enough people to fill the page shows who cannot be on it.
