@@ -20,6 +20,7 @@ func TestCluster(t *testing.T) {
 		w := newWorld(t, fourSignInsAMinute)
 		signInAtOnce(w, w.AddNode())
 	})
+	t.Run("nodes share a provider's places", func(t *testing.T) { waitForAFullProvider(t, 2) })
 	t.Run("a killed node's turn runs elsewhere", aKilledNodesTurnMoves)
 	t.Run("a frozen node writes nothing when it thaws", aThawedNodeIsFenced)
 	t.Run("a draining node hands over", aDrainingNodeHandsOver)

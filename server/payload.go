@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -48,7 +49,10 @@ func (s *Server) readBody(c echo.Context) ([]byte, error) {
 		if err := s.holdMemory(c, payload.Transferring, expected); err != nil {
 			return nil, err
 		}
-		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), source))
+		// A buffer that grew as it was filled would take twice what is held for it.
+		whole := bytes.NewBuffer(slices.Grow(body, expected-len(body)+bytes.MinRead))
+		_, err = whole.ReadFrom(source)
+		body = whole.Bytes()
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, wire.Errorf(wire.CodeTooLarge, "the body is over the limit of %d bytes (limits.payload_bytes)", limit)

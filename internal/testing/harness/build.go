@@ -77,7 +77,25 @@ var binaries sync.Map
 // UseBinary makes the test run another build of parley.
 func UseBinary(t testing.TB, path string) { binaries.Store(t.Name(), path) }
 
+// UsePlainBinary makes the test run a build without the race detector, which multiplies a process's memory.
+func UsePlainBinary(t testing.TB) {
+	t.Helper()
+	binary, err := buildPlain()
+	must(t, err)
+	UseBinary(t, binary)
+}
+
+var buildPlain = sync.OnceValues(func() (string, error) { return buildInto("plain", false) })
+
 var build = sync.OnceValues(func() (string, error) {
+	info, _ := debug.ReadBuildInfo()
+	if info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return buildInto("race", true)
+	}
+	return buildPlain()
+})
+
+func buildInto(folder string, race bool) (string, error) {
 	root, err := findRoot()
 	if err != nil {
 		return "", err
@@ -86,15 +104,14 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	info, _ := debug.ReadBuildInfo()
-	race := info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	binary := filepath.Join(buildDir, "parley")
+	binary := filepath.Join(buildDir, folder, "parley")
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-tags="+tagsOf(info), "-buildvcs=false", "-o", binary, "./cmd/parley")
 	cmd.Dir = root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build parley: %w\n%s", err, out)
 	}
 	return binary, nil
-})
+}
 
 func tagsOf(info *debug.BuildInfo) string {
 	if info != nil {
