@@ -77,8 +77,10 @@ func (c *client) until(prefix string) error {
 // idle answers pings until the connection is closed.
 func (c *client) idle() { go func() { _ = c.until("never") }() }
 
-func (c *client) send(conversation string, tokens int) error {
-	return c.write(`42/chat,["message",{"conversationId":%q,"clientMessageId":%q,"content":%q}]`, conversation, rand.Text(), prompt(tokens))
+func (c *client) send(conversation string, tokens int) error { return c.say(conversation, prompt(tokens)) }
+
+func (c *client) say(conversation, text string) error {
+	return c.write(`42/chat,["message",{"conversationId":%q,"clientMessageId":%q,"content":%q}]`, conversation, rand.Text(), text)
 }
 
 // receive reads one turn, checks that its tokens are all there and in order, and appends each one's delay in milliseconds.
@@ -112,8 +114,10 @@ func (c *client) receive(tokens int, delays []float64) ([]float64, error) {
 }
 
 // turn is one whole exchange with an instant model.
-func (c *client) turn(conversation string) error {
-	err := c.send(conversation, 1)
+func (c *client) turn(conversation string) error { return c.turnAbout(conversation, "") }
+
+func (c *client) turnAbout(conversation, text string) error {
+	err := c.say(conversation, text+prompt(1))
 	if err == nil {
 		_, err = c.receive(1, nil)
 	}

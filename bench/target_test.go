@@ -24,7 +24,7 @@ import (
 // target is a server under measurement.
 type target struct {
 	*harness.Gateway
-	modelURL string
+	model model
 	// tokens holds one for each of the users, who are admins so that they may read the metrics.
 	tokens []string
 }
@@ -35,7 +35,7 @@ func newParley(t *testing.T, m model, fragments ...string) *target {
 security = { secret = %q, messages_per_minute = 1_000_000 }
 limits.sockets_per_address = 50_000`, harness.Secret)}, fragments...)...)
 	g.Env = append(g.Env, m.env...)
-	return &target{g, m.url, createUsers(t, g, size(1000, 5))}
+	return &target{g, m, createUsers(t, g, size(1000, 5))}
 }
 
 func startParley(t *testing.T, fragments ...string) *target {
@@ -64,9 +64,9 @@ func createUsers(t *testing.T, g *harness.Gateway, count int) []string {
 func plainNode(t *testing.T) *target { return startNode(t, plainModel(t)) }
 
 func startNode(t *testing.T, m model) *target {
-	s := &target{Gateway: harness.New(t), modelURL: m.url, tokens: []string{"none"}}
+	s := &target{Gateway: harness.New(t), model: m, tokens: []string{"none"}}
 	_, port, _ := strings.Cut(s.Addr, ":")
-	cmd := exec.Command("node", "../e2e/peers/baseline.js", port, s.modelURL)
+	cmd := exec.Command("node", "../e2e/peers/baseline.js", port, m.url)
 	cmd.Env = slices.Concat(s.Env, m.env, []string{"NODE_ENV=production"})
 	s.Process = harness.Spawn(t, cmd)
 	harness.Eventually(t, "Node", s.Ready)

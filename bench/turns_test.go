@@ -41,19 +41,24 @@ func flushTime(t *testing.T, dir string) float64 {
 	})
 }
 
+// modelTime is what the model itself takes for a request.
+func modelTime(t *testing.T, s *target, body string) float64 {
+	return medianTime(t, func(int) error {
+		response, err := http.Post(s.model.url, "text/plain", strings.NewReader(body))
+		if err == nil {
+			defer response.Body.Close()
+			_, err = io.Copy(io.Discard, response.Body)
+		}
+		return err
+	})
+}
+
 func TestOneTurn(t *testing.T) {
 	compare(t, side{"Parley", func(t *testing.T) figures {
 		s := startParley(t)
 		c := s.connect(t, 1)[0]
 		whole := medianTime(t, func(i int) error { return c.turn(fmt.Sprint("c", i/turnsInConversation)) })
-		model := medianTime(t, func(int) error {
-			response, err := http.Post(s.modelURL, "text/plain", strings.NewReader(prompt(1)))
-			if err == nil {
-				defer response.Body.Close()
-				_, err = io.Copy(io.Discard, response.Body)
-			}
-			return err
-		})
+		model := modelTime(t, s, prompt(1))
 		flushes := 2 * flushTime(t, s.Dir)
 		return figures{"time added, ms": whole - model, "its two disk flushes, ms": flushes, "time added beyond them, ms": whole - model - flushes}
 	}})
