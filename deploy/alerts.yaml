@@ -32,6 +32,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.model }} is slow to begin its answers"
+      - alert: ParleyProviderFull
+        expr: sum by (provider) (parley_provider_waiting) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Turns keep waiting for a place at {{ $labels.provider }}"
       - alert: ParleyTurnsQueueing
         expr: max(parley_open_turns{state="queued"}) > 100
         for: 10m

@@ -29,7 +29,7 @@ import (
 )
 
 const consoleConfig = `
-providers = [{ name = "fake", kind = "openai", base_url = %q }]
+providers = [{ name = "fake", kind = "openai", base_url = %q, max_concurrent = 1 }]
 agents = [{ id = "assistant", model = "fake/small", models = ["fake/large"], tools = ["releases"] }]
 prices = [{ model = "fake/small", input = 3, output = 15 }]
 tools = [{ name = "releases", url = %q }]

@@ -40,6 +40,8 @@ func modelRemedy(err error, model config.Model) string {
 		return "install the model on the server, or correct the agent's model"
 	case fault.Status == http.StatusUnauthorized, fault.Status == http.StatusForbidden:
 		return "correct api_key of " + entry
+	case fault.MayBeFull():
+		return "if the server is only busy, turns wait for it, and max_concurrent of " + entry + " can leave room for others; if not, check its health and the account's limits"
 	case fault.Status == http.StatusPaymentRequired, fault.Status == http.StatusTooManyRequests:
 		return "check the account's credit and limits with " + entry
 	}

@@ -47,6 +47,17 @@ export const chat = {
     assert.equal(await backstage("model-calls", { text: "hold on" }), "1");
   },
 
+  async "a turn that waits for the model says so"({ bob }) {
+    await begin(bob, "hold the only place");
+    await see(lastReply(bob), "first");
+    await begin(bob, "behind it");
+    await see(lastReply(bob), "Waiting for the model");
+    await backstage("release");
+    await finished(bob);
+    assert.deepEqual(await transcript(bob), ["behind it", "re: behind it"]);
+    assert.equal(await bob.getByText("Waiting for the model").count(), 0);
+  },
+
   async "a killed gateway loses neither the reply nor what is typed meanwhile"({ bob }) {
     await begin(bob, "hold through a crash");
     await see(lastReply(bob), "first");
