@@ -77,7 +77,9 @@ func (c *client) until(prefix string) error {
 // idle answers pings until the connection is closed.
 func (c *client) idle() { go func() { _ = c.until("never") }() }
 
-func (c *client) send(conversation string, tokens int) error { return c.say(conversation, prompt(tokens)) }
+func (c *client) send(conversation string, tokens int) error {
+	return c.say(conversation, prompt(tokens))
+}
 
 func (c *client) say(conversation, text string) error {
 	return c.write(`42/chat,["message",{"conversationId":%q,"clientMessageId":%q,"content":%q}]`, conversation, rand.Text(), text)

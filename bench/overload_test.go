@@ -62,6 +62,7 @@ func TestQuietUser(t *testing.T) {
 		searches := repeat(func() error { return flooder.Search(t.Context()) })
 		// An upload is named in a message, since only a few may lie unsent.
 		uploads := repeat(func() error { return flooder.OneImageInManyMessages(t.Context(), 1) })
+		s.profile(t, 10)
 		began := time.Now()
 		flooded := quietTurns(t, quiet, "flooded")
 		over.Store(true)

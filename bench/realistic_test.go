@@ -55,6 +55,7 @@ tools = [{ name = "office", url = %q }]`, toolServer(t, 30)))
 				must(t, c.turnAbout(fmt.Sprint("c", i), message))
 			}
 		}
+		s.profile(t, 3)
 		cpu := s.cpu(t)
 		whole := medianTime(t, func(i int) error { return c.turn(fmt.Sprint("c", i%conversations)) })
 		cpu = (s.cpu(t) - cpu) / float64(size(1000, 5))

@@ -38,6 +38,7 @@ func compareStreaming(t *testing.T, startModel func(*testing.T) model) {
 	node := func(t *testing.T) *target { return startNode(t, startModel(t)) }
 	measure := func(t *testing.T, s *target) figures {
 		clients := s.connect(t, size(1000, 5))
+		s.profile(t, 15)
 		before := s.cpu(t)
 		delays := stream(t, clients, clients, size(400, 3))
 		return figures{

@@ -26,7 +26,8 @@ type target struct {
 	*harness.Gateway
 	model model
 	// tokens holds one for each of the users, who are admins so that they may read the metrics.
-	tokens []string
+	tokens     []string
+	isBaseline bool
 }
 
 // newParley has the default configuration, but for limits that one address and few users would reach.
@@ -35,7 +36,7 @@ func newParley(t *testing.T, m model, fragments ...string) *target {
 security = { secret = %q, messages_per_minute = 1_000_000 }
 limits.sockets_per_address = 50_000`, harness.Secret)}, fragments...)...)
 	g.Env = append(g.Env, m.env...)
-	return &target{g, m, createUsers(t, g, size(1000, 5))}
+	return &target{Gateway: g, model: m, tokens: createUsers(t, g, size(1000, 5))}
 }
 
 func startParley(t *testing.T, fragments ...string) *target {
@@ -64,7 +65,7 @@ func createUsers(t *testing.T, g *harness.Gateway, count int) []string {
 func plainNode(t *testing.T) *target { return startNode(t, plainModel(t)) }
 
 func startNode(t *testing.T, m model) *target {
-	s := &target{Gateway: harness.New(t), model: m, tokens: []string{"none"}}
+	s := &target{Gateway: harness.New(t), model: m, tokens: []string{"none"}, isBaseline: true}
 	_, port, _ := strings.Cut(s.Addr, ":")
 	cmd := exec.Command("node", "../e2e/peers/baseline.js", port, m.url)
 	cmd.Env = slices.Concat(s.Env, m.env, []string{"NODE_ENV=production"})

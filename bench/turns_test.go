@@ -80,6 +80,7 @@ func converse(t *testing.T, s *target, clients []*client, name string, turns int
 func TestThroughput(t *testing.T) {
 	compare(t, side{"Parley", func(t *testing.T) figures {
 		s := startParley(t)
+		s.profile(t, 6)
 		return converse(t, s, s.connect(t, size(200, 5)), "c", size(2*turnsInConversation, 2))
 	}})
 }

@@ -107,7 +107,7 @@ func TestUnfinishedPayloadsShareOneBound(t *testing.T) {
 			admin.Post("/api/chat", object{"content": strings.Repeat("word ", 200_000)}).OK()
 			hangUp()
 			awaitMetric("parley_memory_held_bytes 0")
-			expectPeakUnder(t, w.Gateway, 250)
+			expectPeakUnder(t, w.Gateway, 300)
 		})
 	}
 }

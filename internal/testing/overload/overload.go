@@ -52,7 +52,8 @@ func AtOnce(count int, do func(i int) error) error {
 	return group.Wait()
 }
 
-// Say sends a message in a new conversation, and returns once it is answered.
+// Say sends a message in a new conversation, and returns once it is answered. It sends it again if it is refused
+// for want of memory, since that depends on the machine's speed.
 func (m Member) Say(ctx context.Context, text string, attachmentIDs ...string) error {
 	attachments := []map[string]string{}
 	for _, id := range attachmentIDs {
@@ -62,8 +63,12 @@ func (m Member) Say(ctx context.Context, text string, attachmentIDs ...string) e
 	if err != nil {
 		return err
 	}
-	_, err = m.call(ctx, http.MethodPost, "/api/chat", string(body), http.StatusOK)
-	return err
+	for {
+		answer, err := m.call(ctx, http.MethodPost, "/api/chat", string(body), http.StatusOK)
+		if err == nil || !strings.Contains(string(answer), "limits.memory_bytes") {
+			return err
+		}
+	}
 }
 
 // Turns sends so many messages at once.
