@@ -100,14 +100,14 @@ func TestUnfinishedPayloadsShareOneBound(t *testing.T) {
 			ctx, hangUp := context.WithCancel(t.Context())
 			defer hangUp()
 			must(t, begin(overload.Member{Addr: w.Addr, Token: w.token}, ctx, 100))
-			// A third of the budget holds 16.
-			awaitMetric("parley_memory_waiting 84")
+			// An eighth of the budget holds 6.
+			awaitMetric("parley_memory_waiting 94")
 
 			say(w.api, "c", "a small message of the same member's")
 			admin.Post("/api/chat", object{"content": strings.Repeat("word ", 200_000)}).OK()
 			hangUp()
 			awaitMetric("parley_memory_held_bytes 0")
-			expectPeakUnder(t, w.Gateway, 300)
+			expectPeakUnder(t, w.Gateway, 175)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/parley/parley/auth"
+	"github.com/parley/parley/store"
 )
 
 // publicRoutes need no user's credential: they tell nothing, or check a credential of their own.
@@ -43,6 +44,8 @@ func (s *Server) requireCredential(next echo.HandlerFunc) echo.HandlerFunc {
 			return err
 		}
 		c.Set(principalKey, who)
+		ctx := store.OnBehalfOf(c.Request().Context(), string(who.UserID))
+		c.SetRequest(c.Request().WithContext(ctx))
 		return next(c)
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"io"
 	"slices"
@@ -94,6 +95,7 @@ func (s *Store) SaveAttachment(ctx context.Context, a Attachment, data io.Reader
 			_, err := q.exec(`INSERT INTO attachment_chunks (attachment_id, start, data) VALUES ($1, $2, $3)`, a.ID, start, chunk)
 			return err
 		})
+		s.backend.fileChunkWritten(ctx)
 		turn.Release()
 		if err != nil || whole {
 			return a, err
@@ -138,13 +140,26 @@ type attachmentChunks struct {
 	chunk []byte
 }
 
+// load reads the chunk at c.start into the buffer of the last one.
+func (c *attachmentChunks) load() error {
+	c.chunk = c.chunk[:0]
+	err := each(c.q, scalar[sql.RawBytes], func(data sql.RawBytes) bool {
+		c.chunk = append(c.chunk, data...)
+		return true
+	}, `SELECT data FROM attachment_chunks WHERE attachment_id = $1 AND start = $2`, c.id, c.start)
+	if err == nil && len(c.chunk) == 0 {
+		return errNotFound
+	}
+	return err
+}
+
 func (c *attachmentChunks) ReadAt(into []byte, offset int64) (n int, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for n < len(into) {
 		if offset < c.start || offset >= c.start+int64(len(c.chunk)) {
 			c.start = offset - offset%attachmentChunk
-			if c.chunk, err = one(c.q, scalar[[]byte], `SELECT data FROM attachment_chunks WHERE attachment_id = $1 AND start = $2`, c.id, c.start); err != nil {
+			if err := c.load(); err != nil {
 				return n, err
 			}
 			if offset >= c.start+int64(len(c.chunk)) {

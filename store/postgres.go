@@ -62,12 +62,16 @@ func hasLiveNodes(q querier) (bool, error) {
 	return one(q, scalar[bool], `SELECT EXISTS `+liveNodes)
 }
 
-func (p *postgres) reader() executor       { return remoteExecutor{p.db} }
-func (p *postgres) reportReader() executor { return remoteExecutor{p.reportPool} }
-func (p *postgres) close() error           { return errors.Join(p.db.Close(), p.reportPool.Close()) }
+func (p *postgres) reader() executor               { return remoteExecutor{p.db} }
+func (p *postgres) reportReader() executor         { return remoteExecutor{p.reportPool} }
+func (*postgres) fileChunkWritten(context.Context) {}
+
+func (p *postgres) close() error { return errors.Join(p.db.Close(), p.reportPool.Close()) }
 
 // A regular expression that begins with ***= is a literal text, which an automaton finds in one pass.
-func (*postgres) contains(text, part string) string { return text + ` ~ ('***=' || ` + part + `)` }
+func (*postgres) contains(text, part string) string {
+	return `fold(` + text + `) ~ ('***=' || fold(` + part + `))`
+}
 
 func (p *postgres) transact(ctx context.Context, fn func(executor) error) error {
 	ctx, cancel := context.WithTimeout(ctx, operationTimeout)

@@ -52,10 +52,15 @@ func (s *Store) write(ctx context.Context, fn func(querier) error) error {
 	if err := ctx.Err(); err != nil {
 		return classify(err)
 	}
+	release, err := s.awaitWriteShare(ctx)
+	if err != nil {
+		return classify(err)
+	}
+	defer release()
 	// Once begun, a write runs to its end, so that the caller learns whether it committed.
 	ctx = context.WithoutCancel(ctx)
 	var refusal error
-	err := s.backend.transact(ctx, func(on executor) error {
+	err = s.backend.transact(ctx, func(on executor) error {
 		refusal = panics.Catch(func() error { return fn(querier{ctx, on}) })
 		return refusal
 	})

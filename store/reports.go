@@ -38,7 +38,7 @@ func Report[T any](ctx context.Context, s *Store, asker string, run func(context
 	if err != nil {
 		return zero, err
 	}
-	defer reader.Release()
+	defer releaseAfterRest(reader, time.Now())
 	ctx, cancel := context.WithTimeoutCause(ctx, ReportTimeout, ErrReportTimeout)
 	defer cancel()
 	result, err := run(context.WithValue(ctx, reportKey{}, true))
@@ -47,6 +47,17 @@ func Report[T any](ctx context.Context, s *Store, asker string, run func(context
 		return zero, context.Cause(ctx)
 	}
 	return result, err
+}
+
+// releaseAfterRest keeps a reader idle after a long report, so that one asker's reports cannot keep a processor busy.
+func releaseAfterRest(reader *fair.Hold, began time.Time) {
+	const longReport, maxRest = 10 * time.Millisecond, time.Second
+	ran := time.Since(began)
+	if ran < longReport {
+		reader.Release()
+		return
+	}
+	time.AfterFunc(min(3*ran, maxRest), reader.Release)
 }
 
 func inReport(ctx context.Context) bool { return ctx.Value(reportKey{}) != nil }

@@ -79,14 +79,33 @@ func TestAReportHasDeadlines(t *testing.T) {
 		began := time.Now()
 		first := holdReport(t.Context(), f.Store, "ada")
 		holdReport(t.Context(), f.Store, "ada")
-		time.Sleep(time.Second)
+		time.Sleep(3 * time.Second)
 		third, fourth := holdReport(t.Context(), f.Store, "ada"), holdReport(t.Context(), f.Store, "ada")
 		f.refused("the first", <-first.ended, ErrReportTimeout)
 		f.equal("its time", time.Since(began), ReportTimeout)
 		f.refused("the last in line", <-fourth.ended, ErrReportsBusy)
-		f.equal("its wait", time.Since(began), time.Second+ReportWait)
+		f.equal("its wait", time.Since(began), 3*time.Second+ReportWait)
 		f.refused("one that waited and then ran", <-third.ended, ErrReportTimeout)
+		time.Sleep(time.Second)
+		synctest.Wait()
+		f.equal("readers held", f.reports.Load(), fair.Load{})
 	})
+}
+
+func TestAReaderRestsAfterALongReport(t *testing.T) {
+	for ran, rest := range map[time.Duration]time.Duration{time.Millisecond: 0, 50 * time.Millisecond: 150 * time.Millisecond, 5 * time.Second: time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			f := fixture{t: t, Store: &Store{reports: newReportReaders()}}
+			first, second := holdReport(t.Context(), f.Store, "ada"), holdReport(t.Context(), f.Store, "ada")
+			time.Sleep(ran)
+			close(first.release)
+			f.must(<-first.ended)
+			answered := time.Now()
+			<-second.started
+			f.equal("her next report's wait", time.Since(answered), rest)
+			close(second.release)
+		})
+	}
 }
 
 func reportsHoldUpNothing(f fixture) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -45,10 +46,15 @@ func init() {
 	})
 	// SQLite cannot be interrupted inside a function, and its LIKE and instr() are quadratic on repetitive text. Go's search
 	// changes to Rabin-Karp there.
-	sqlite.MustRegisterDeterministicScalarFunction("contains", 2, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-		text, _ := args[0].(string)
-		part, _ := args[1].(string)
-		return strings.Contains(text, part), nil
+	sqlite.MustRegisterFunction("contains", &sqlite.FunctionImpl{
+		NArgs: 2, Deterministic: true,
+		// The texts are not copied, so nothing here may keep them.
+		VolatileArgs: true,
+		Scalar: func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			text, _ := args[0].(string)
+			part, _ := args[1].(string)
+			return strings.Contains(strings.ToLower(text), part), nil
+		},
 	})
 }
 
@@ -60,6 +66,7 @@ type sqliteDB struct {
 	readPool   *sql.DB
 	reportPool *sql.DB
 	writerPool *sql.DB
+	fileChunks atomic.Int64
 	// inUse is locked, shared, by every process that has the database open.
 	inUse *flock.Flock
 }
@@ -149,10 +156,22 @@ func (db *sqliteDB) reader() executor { return db.readers }
 // that may pass over many rows must sort or materialize its result.
 func (db *sqliteDB) reportReader() executor { return db.reporters }
 
-func (*sqliteDB) contains(text, part string) string { return `contains(` + text + `, ` + part + `)` }
+func (*sqliteDB) contains(text, part string) string {
+	return `contains(` + text + `, fold(` + part + `))`
+}
 
 func (db *sqliteDB) transact(ctx context.Context, fn func(executor) error) error {
 	return db.writer.transact(ctx, fn)
+}
+
+// fileChunkWritten moves every few chunks from the log to the database, beside the writer. Left to the writer's own checkpoint,
+// they would hold up every message for as long as it takes to copy and flush 16 MiB.
+func (db *sqliteDB) fileChunkWritten(ctx context.Context) {
+	const chunksPerCheckpoint = 8
+	if db.fileChunks.Add(1)%chunksPerCheckpoint == 0 {
+		// If it fails, the pages stay safe in the log.
+		_, _ = db.writerPool.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+	}
 }
 
 func (db *sqliteDB) close() error {

@@ -5,6 +5,7 @@
 //   - Whatever starts or ends a turn first locks the conversation's row.
 //   - Every write by a turn is conditional on its fence, and every write by a channel on its lease's epoch.
 //   - A read inside Report has a reader of its own and a deadline, and stops when its caller does.
+//   - However many writes are made OnBehalfOf one person, only a few of them are ahead of another's.
 //   - Failures are *Error, or one of the refusals that a method documents.
 package store
 
@@ -25,6 +26,7 @@ import (
 type Store struct {
 	backend        backend
 	reports        *fair.Pool
+	writeShares    *fair.Pool
 	health         writeHealth
 	installationID string
 	// chunkWrites shares the writing of files among their owners.
@@ -37,10 +39,12 @@ type backend interface {
 	reader() executor
 	// reportReader is a reader with connections of its own, whose statements stop when their context ends.
 	reportReader() executor
-	// contains is the condition that one text holds another. It takes linear time on any input, which LIKE does not.
+	// contains is the condition that one text holds another, in any letter case. It takes linear time on any input, which LIKE does not.
 	contains(text, part string) string
 	// transact runs fn atomically and durably. It may share its commit with other calls.
 	transact(ctx context.Context, fn func(executor) error) error
+	// fileChunkWritten has a file's writer do the upkeep that it causes.
+	fileChunkWritten(ctx context.Context)
 	close() error
 }
 
@@ -51,7 +55,7 @@ type executor interface {
 
 // Open opens PostgreSQL if a URL is given, else SQLite in dir, and migrates it.
 func Open(ctx context.Context, dir, postgresURL string) (*Store, error) {
-	s := Store{reports: newReportReaders()}
+	s := Store{reports: newReportReaders(), writeShares: newWriteShares()}
 	var err error
 	if postgresURL != "" {
 		s.backend, err = openPostgres(ctx, postgresURL)

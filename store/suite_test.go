@@ -44,6 +44,7 @@ var suite = map[string]func(fixture){
 	"a cool-down has one taker":              aCooldownHasOneTaker,
 	"an audit bucket displaces no other":     aBucketDisplacesOnlyItsOwn,
 	"a search finds what LIKE finds":         aSearchFindsWhatLikeFinds,
+	"one person's writes leave room":         writesLeaveRoom,
 	"a search is linear":                     aSearchIsLinear,
 	"reports hold up no other read":          reportsHoldUpNothing,
 	"a report ends with its caller":          aReportEndsWithItsCaller,

@@ -86,7 +86,7 @@ func (s *Store) TraceTurns(ctx context.Context, tenant, id string, limit int) (f
 	if nativeKey(id) != id {
 		// Other chats may have a message of the same number.
 		quoted, _ := json.Marshal(id) // A string always encodes.
-		native.condition += ` AND ` + s.backend.contains(`origin`, native.args.add(`"replyToId":`+string(quoted)))
+		native.condition += ` AND origin <> replace(origin, ` + native.args.add(`"replyToId":`+string(quoted)) + `, '')`
 	}
 	searches := []search{{ofMessage, arguments{strings.ToLower(id)}}, {`native_key <> '' AND correlation_id = $1`, arguments{id}}, native}
 	for _, r := range receipts {

@@ -16,7 +16,7 @@ var growing = []growth{
 	{"FROM users ORDER BY id", "only the command line lists every user"},
 	{"users.id = tokens.user_id ORDER BY tokens.id", "only the command line lists every token"},
 	{"FROM users CROSS JOIN receipts", "a trace is a Report, and an index would cost every turn a write"},
-	{"native_key = $1 AND contains(origin", "a trace is a Report, and this reads one turn for each chat at most"},
+	{"native_key = $1 AND origin <>", "a trace is a Report, and this reads one turn for each chat at most"},
 	{"native_key = $1 AND origin ~", "the same, on PostgreSQL"},
 	{"ORDER BY position DESC LIMIT", "it reads a page, which the fewest rows do not fill"},
 	{"(SELECT COUNT(*) FROM outbox", "the backlog is a Report"},

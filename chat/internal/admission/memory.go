@@ -14,14 +14,20 @@ const maxRequestWait = 10 * time.Second
 var errNoMemory = wire.Errorf(wire.CodeOverloaded,
 	"too many large requests are under way (limits.memory_bytes): finish your others first, or try again shortly")
 
-// memoryRule leaves free twice what an owner holds. So there is always room for one who holds less, and the last of
-// the budget goes to small requests. A request that is too large for that is granted while the budget is nearly unused.
+// memoryRule gives an owner an eighth of what the others leave free, or one request of up to a third. So there is always
+// room for one who holds less, and the last of the budget goes to small requests. A request that is too large for that is
+// granted while the budget is nearly unused.
 func memoryRule(budget int) fair.Rule {
 	return func(size, held, used int) bool {
-		if size > budget/4 {
-			return held == 0 && used <= budget/4
+		available := budget - (used - held)
+		switch {
+		case held > 0:
+			return held+size <= available/8
+		case size > budget/4:
+			return used <= budget/4
+		default:
+			return size <= available/3
 		}
-		return 2*(held+size) <= budget-used-size
 	}
 }
 

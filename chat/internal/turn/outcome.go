@@ -69,8 +69,9 @@ func (r *run) conclude(outcome agent.Outcome, err error) {
 // finish stores the outcome, and starts the conversation's next turn. While the database is away it keeps the reply and tries again.
 func (r *run) finish(reply store.Message, ending bus.Ending) {
 	out := notice.Outgoing(outcomeEgress(r.turn, reply))
+	ctx := store.OnBehalfOf(r.term, r.turn.Person)
 	for failures := 0; ; failures++ {
-		next, err := r.deps.Store.Finish(r.term, r.timeline.attachTo(r.turn), reply, r.meter.Unsettled(), out, r.executor.Claimant())
+		next, err := r.deps.Store.Finish(ctx, r.timeline.attachTo(r.turn), reply, r.meter.Unsettled(), out, r.executor.Claimant())
 		if err == nil {
 			r.meter.Settled()
 			took := time.Since(r.turn.CreatedAt)

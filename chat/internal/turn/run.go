@@ -51,7 +51,7 @@ func newRun(e *Executor, turn store.Turn) *run {
 		meter:    d.Ledger.NewMeter(turn),
 		timeline: &timeline{},
 	}
-	r.ctx, r.cancel = context.WithCancelCause(e.ctx)
+	r.ctx, r.cancel = context.WithCancelCause(store.OnBehalfOf(e.ctx, turn.Person))
 	return r
 }
 

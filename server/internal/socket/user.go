@@ -11,6 +11,7 @@ import (
 	"github.com/parley/parley/chat"
 	"github.com/parley/parley/server/internal/payload"
 	"github.com/parley/parley/server/socketio"
+	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
 
@@ -104,6 +105,7 @@ func (u *userSocket) Event(name string, args []json.RawMessage, ack socketio.Ack
 		if err != nil {
 			return err
 		}
+		ctx = store.OnBehalfOf(ctx, string(who.UserID))
 		err = handle(u, ctx, who, c)
 		u.auditRefused(ctx, who.Subject(), "", "event "+name, err)
 		return err

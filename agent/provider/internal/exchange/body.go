@@ -98,6 +98,7 @@ const base64Chunk = 24 << 10
 type base64Reader struct {
 	source  io.Reader
 	encoder io.WriteCloser
+	raw     []byte
 	encoded bytes.Buffer
 	err     error
 }
@@ -110,9 +111,15 @@ func newBase64Reader(source io.Reader) *base64Reader {
 
 func (r *base64Reader) Read(into []byte) (int, error) {
 	for r.encoded.Len() == 0 && r.err == nil {
-		_, r.err = io.CopyN(r.encoder, r.source, base64Chunk)
+		if r.raw == nil {
+			// Not before now, since a prompt may have many images.
+			r.raw = make([]byte, base64Chunk)
+		}
+		var n int
+		n, r.err = r.source.Read(r.raw)
+		_, _ = r.encoder.Write(r.raw[:n]) // Writing to a buffer cannot fail.
 		if r.err != nil {
-			_ = r.encoder.Close() // Writing to a buffer cannot fail.
+			_ = r.encoder.Close()
 		}
 	}
 	if r.encoded.Len() == 0 {

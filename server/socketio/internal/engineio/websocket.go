@@ -156,6 +156,11 @@ func (s *Session) writeLoop() {
 
 // writeChunks writes the front of batch in one system call, and frees it.
 func writeChunks(conn net.Conn, batch *queue) (freed int, err error) {
+	if c := batch.head; c.next == nil {
+		// The usual case, which needs no list.
+		_, err = conn.Write(c.data[c.start:c.end])
+		return batch.pop(), err
+	}
 	buffers := make(net.Buffers, 0, chunksPerWrite)
 	for c := batch.head; c != nil && len(buffers) < chunksPerWrite; c = c.next {
 		buffers = append(buffers, c.data[c.start:c.end])
