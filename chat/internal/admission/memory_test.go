@@ -20,7 +20,7 @@ func TestLargeRequestsLeaveRoomForSmallOnes(t *testing.T) {
 			const budget = 192 * mib
 			c := admission.New(admission.Deps{MemoryBytes: budget})
 			for i := range 200 {
-				go c.HoldMemory(t.Context(), fmt.Sprint(i%flooders), 4*mib)
+				go func() { _, _ = c.HoldMemory(t.Context(), fmt.Sprint(i%flooders), 4*mib) }()
 			}
 			synctest.Wait()
 			if held := c.Load().MemoryBytes; held >= budget || flooders == 1 && held > budget/3 {

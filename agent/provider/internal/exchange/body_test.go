@@ -25,7 +25,7 @@ func TestImagesAreStreamedIntoTheirPlaces(t *testing.T) {
 	var standIns []string
 	for _, size := range []int{0, 1, 2, 3, base64Chunk - 1, base64Chunk, base64Chunk + 1, 3*base64Chunk + 2} {
 		data := make([]byte, size)
-		random.Read(data)
+		_, _ = random.Read(data)
 		want = append(want, data)
 		standIns = append(standIns, images.StandIn(provider.Image{Data: data}))
 	}
