@@ -17,6 +17,7 @@ func TestCluster(t *testing.T) {
 	t.Run("a client on any node watches, sends, resumes and stops", func(t *testing.T) { useBothNodes(newWorld(t)) })
 	t.Run("revocation and rates hold on every node", limitsHoldAcrossNodes)
 	t.Run("sign-ins at once pass, and guesses are limited", func(t *testing.T) {
+		harness.UsePlainBinary(t)
 		w := newWorld(t, fourSignInsAMinute)
 		signInAtOnce(w, w.AddNode())
 	})

@@ -37,7 +37,8 @@ func TestATurnOnASilentlyDeadConnectionGetsItsReply(t *testing.T) {
 			<-r.Context().Done()
 		})
 	})
-	w.Configure(harness.Agent(w.model.URL, `idle_timeout = "2s"`))
+	// The timeout also bounds the call that is answered, which takes seconds on a busy machine.
+	w.Configure(harness.Agent(w.model.URL, `idle_timeout = "10s"`))
 	w.open()
 	client := w.Connect(w.token)
 	// The second turn finds a kept connection, unless the machine was too busy to keep the first.

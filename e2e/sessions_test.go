@@ -100,6 +100,7 @@ func TestFailedSignInsAreThrottled(t *testing.T) {
 }
 
 func TestSignInsAtOnce(t *testing.T) {
+	harness.UsePlainBinary(t)
 	signInAtOnce(newWorld(t, fourSignInsAMinute))
 }
 

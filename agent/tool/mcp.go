@@ -80,8 +80,9 @@ func (s *mcpServer) connect(ctx context.Context, wait time.Duration) (*mcpConn, 
 		s.conns.Go(func() { s.runConn(conn) })
 	}
 	conn := s.current
+	deadline := conn.began.Add(wait)
 	s.mu.Unlock()
-	if err := awaitUntil(ctx, conn.ready, conn.began.Add(wait)); err != nil {
+	if err := awaitUntil(ctx, conn.ready, deadline); err != nil {
 		return nil, err
 	}
 	return conn, conn.err

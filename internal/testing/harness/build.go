@@ -77,7 +77,8 @@ var binaries sync.Map
 // UseBinary makes the test run another build of parley.
 func UseBinary(t testing.TB, path string) { binaries.Store(t.Name(), path) }
 
-// UsePlainBinary makes the test run a build without the race detector, which multiplies a process's memory.
+// UsePlainBinary makes the test run a build without the race detector, which multiplies a process's memory
+// and the time that a password takes to check.
 func UsePlainBinary(t testing.TB) {
 	t.Helper()
 	binary, err := buildPlain()

@@ -37,7 +37,8 @@ var configuration = fmt.Sprintf(`
 providers = [{ name = "echo", kind = "echo" }]
 agents = [{ id = "assistant", model = "echo/echo" }]
 server = { allowed_origins = [%q] }
-limits = { payload_bytes = 65536, message_bytes = 1024 }
+# With this much memory, a socket's own limit comes before its user's share.
+limits = { payload_bytes = 65536, message_bytes = 1024, memory_bytes = "512 MiB" }
 
 [[channels]]
 name = "outside"
