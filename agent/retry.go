@@ -86,8 +86,7 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []
 		if full {
 			refusals++
 		}
-		// It may be this one model that refuses, while the calls in flight are to the provider's others.
-		if full && (refusals <= maxRefusalsAlone || len(fallbacks) == 0 || b.calls.Load() > 0) {
+		if full && r.shouldWait(fault, refusals) {
 			l.in.Logger.Debug("the provider is full", "event", "model.full", "model", b.model.String(), "error", fault)
 			failures = 0
 			continue
@@ -127,6 +126,22 @@ type request struct {
 	lastOverflow      error
 }
 
+// shouldWait says whether to wait for a full provider, instead of counting a failure that leads to the fallbacks.
+func (r *request) shouldWait(refusal *provider.Error, refusals int) bool {
+	if len(r.fallbacks) == 0 {
+		return true
+	}
+	if refusal.RetryAfter > maxRetryDelay && r.hasHealthyFallback() {
+		return false
+	}
+	// It may be this one model that refuses, while the calls in flight are to the provider's others.
+	return refusals <= maxRefusalsAlone || r.backend.calls.Load() > 0
+}
+
+func (r *request) hasHealthyFallback() bool {
+	return slices.ContainsFunc(r.fallbacks, (*backend).isHealthy)
+}
+
 // errPassedOver leaves a model that began to cool down while the turn waited for it.
 var errPassedOver = errors.New("the model has failed another turn meanwhile")
 
@@ -140,7 +155,7 @@ func (l *modelLoop) try(ctx context.Context, r *request) (result provider.Result
 		return result, false, err
 	}
 	defer func() { full = r.ticket.Release(ctx, err) }()
-	if !b.isHealthy() && slices.ContainsFunc(r.fallbacks, (*backend).isHealthy) {
+	if !b.isHealthy() && r.hasHealthyFallback() {
 		return result, false, errPassedOver
 	}
 	req, memory, err := l.prompt(ctx, b)

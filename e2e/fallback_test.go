@@ -1,12 +1,15 @@
 package e2e_test
 
 import (
+	"context"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/parley/parley/internal/testing/fakemodel"
 	"github.com/parley/parley/internal/testing/harness"
+	"github.com/parley/parley/internal/testing/overload"
 )
 
 func TestRetriesFallbacksAndCooldown(t *testing.T) {
@@ -67,4 +70,25 @@ func TestSecretsAreMaskedAcrossDeltas(t *testing.T) {
 	if logs := g.Logs(); strings.Contains(logs, harness.APIKey) || strings.Contains(logs, shaped) {
 		t.Errorf("a secret is in the log: %s", logs)
 	}
+}
+
+func TestTurnsAtOnceLeaveAModelThatAsksForALongWait(t *testing.T) {
+	t.Parallel()
+	const turns = 4
+	var arrived sync.WaitGroup
+	arrived.Add(turns)
+	primary := fakemodel.New(t, func(_ *fakemodel.Request, s *fakemodel.Stream) {
+		arrived.Done()
+		arrived.Wait()
+		s.Header().Set("Retry-After", "120")
+		s.Fail(429, "slow down")
+	})
+	spare := fakemodel.New(t, fakemodel.Reply("spare"))
+	g := harness.Start(t, `
+providers = [{ name = "primary", kind = "openai", base_url = "`+primary.URL+`" }, { name = "spare", kind = "openai", base_url = "`+spare.URL+`" }]
+agents = [{ id = "a", model = "primary/m", fallbacks = ["spare/m"] }]`)
+	ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+	defer cancel()
+	must(t, overload.Member{Addr: g.Addr, Token: g.AddUser(ada), Prompt: "hello"}.Turns(ctx, turns))
+	equal(t, "calls to the fallback", len(spare.Requests()), turns)
 }

@@ -27,6 +27,18 @@ func (h *Hold) IsGranted() bool {
 	}
 }
 
+// GrantIfAlone grants the request now, by rule instead of the pool's, if its owner has no other waiting. It reports whether it did.
+func (h *Hold) GrantIfAlone(rule Rule) bool {
+	p, o := h.pool, h.owner
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	granted := len(o.queue) == 1 && o.queue[0] == h && rule(h.size, o.held, p.used)
+	if granted {
+		p.grant(o)
+	}
+	return granted
+}
+
 // Resize corrects the size of a granted hold, to one above 0. It never waits: if the hold grows past what the rule
 // allows, later requests wait for longer. After Release it does nothing.
 func (h *Hold) Resize(size int) {

@@ -36,11 +36,13 @@ func (unobserved) Waited(wire.WaitReason, time.Time) {}
 type server struct {
 	entry    config.Provider
 	capacity int
+	// refuses, if set, picks calls to refuse whatever the load.
+	refuses func(person string) bool
 
 	mu               sync.Mutex
 	serving, busiest int
 	served           []string
-	failed           int
+	calls, failed    int
 }
 
 func newServer(capacity, maxConcurrent int) *server {
@@ -55,7 +57,7 @@ func (s *server) ask(ctx context.Context, node *admission.Control, person string
 		if err = ticket.Wait(ctx); err != nil {
 			break
 		}
-		err = s.call()
+		err = s.call(person)
 		full = ticket.Release(ctx, err)
 	}
 	s.mu.Lock()
@@ -67,10 +69,11 @@ func (s *server) ask(ctx context.Context, node *admission.Control, person string
 	s.served = append(s.served, person)
 }
 
-func (s *server) call() error {
+func (s *server) call(person string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.serving == s.capacity {
+	s.calls++
+	if s.serving == s.capacity || (s.refuses != nil && s.refuses(person)) {
 		return &provider.Error{Status: http.StatusTooManyRequests, Transient: true}
 	}
 	s.serving++
@@ -111,11 +114,13 @@ func TestAnotherNodesCallsExplainARefusal(t *testing.T) {
 		chattest.Pass(time.Millisecond)
 		turns.Go(func() { s.ask(t.Context(), b, "bob") })
 		chattest.Pass(200 * time.Millisecond)
-		expect.Equal(t, "the limit on Bob's node", b.Load().Providers["local"], admission.ProviderLoad{Waiting: 1, Limit: 4})
+		expect.Equal(t, "failed", s.failed, 0)
 		for range 20 {
 			turns.Go(func() { s.ask(t.Context(), a, "ada") })
 			turns.Go(func() { s.ask(t.Context(), b, "bob") })
 		}
+		chattest.Pass(500 * time.Millisecond)
+		expect.Equal(t, "the limit on Bob's node", b.Load().Providers["local"].Limit, 4)
 		turns.Wait()
 		expect.Equal(t, "served and failed", []int{len(s.served), s.failed}, []int{45, 0})
 	})

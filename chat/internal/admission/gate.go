@@ -14,6 +14,11 @@ const (
 	probeInterval = 2 * time.Second
 	// maxProbes is how many probes in a row must pass for a learnt limit to be forgotten.
 	maxProbes = 15
+	// Each refusal adds refusalWeight to a gate's pressure, and each call takes 1 off. So it reaches fullPressure only while
+	// over a third of the calls are refused, and after no fewer than four refusals.
+	refusalWeight = 3
+	fullPressure  = 10
+	maxPressure   = 12
 )
 
 // gate holds the places at one provider.
@@ -28,6 +33,7 @@ type gate struct {
 
 	mu         sync.Mutex
 	configured int
+	pressure   int
 	// served is how many calls the provider had when it last refused one, or 0 if that is forgotten.
 	served int
 	// probes counts the intervals since then.
@@ -88,6 +94,34 @@ func (g *gate) applyLimit() {
 		// The cluster grants each place: see sync.
 		g.places.SetRule(fair.Never)
 	}
+}
+
+// trialRule says whether a call may be tried beyond the learnt limit. It never passes max_concurrent.
+func (g *gate) trialRule() fair.Rule {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case g.configured == 0:
+		return fair.Always
+	case g.control.deps.Cluster == nil:
+		return fair.UpTo(g.configured)
+	default:
+		return fair.Never
+	}
+}
+
+func (g *gate) noteCall() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.pressure = max(g.pressure-1, 0)
+}
+
+// noteRefusal reports whether refusals are too frequent to be strays.
+func (g *gate) noteRefusal() (frequent bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.pressure = min(g.pressure+refusalWeight, maxPressure)
+	return g.pressure >= fullPressure
 }
 
 // learn notes that the provider refused a call while it had so many others.
