@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,9 +47,13 @@ func TestEachKindOfFileIsShownInItsOwnWay(t *testing.T) {
 
 func TestAVoiceNoteIsTranscribedOnce(t *testing.T) {
 	names := make(chan string, 10)
+	var gateway atomic.Pointer[chattest.Gateway]
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, header, err := r.FormFile("file"); err == nil {
 			names <- header.Filename
+		}
+		if places := gateway.Load().Chat.Load().Providers["fake"].Calls; places > 0 {
+			t.Errorf("%d places at the model are held meanwhile", places)
 		}
 		// A connection that is kept open would stop fake time.
 		w.Header().Set("Connection", "close")
@@ -57,6 +62,7 @@ func TestAVoiceNoteIsTranscribedOnce(t *testing.T) {
 	t.Cleanup(server.Close)
 	config := fmt.Sprintf("[[providers]]\nname = 'ears'\nkind = 'openai'\nbase_url = %q\n[transcription]\nmodel = 'ears/whisper'", server.URL)
 	chattest.Run(t, config, func(t *testing.T, g *chattest.Gateway) {
+		gateway.Store(g)
 		expect.NoError(t, send(g, g.Ada, "c", upload(t, g, "audio/ogg", "OggS\x00")))
 		g.Send(g.Ada, "c", "and again")
 		expect.Contains(t, g.Model.Prompt()[0], "a transcript follows]\nspoken words")

@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/parley/parley/agent/provider"
-	"github.com/parley/parley/chat/internal/text"
-	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/clip"
 	"github.com/parley/parley/store"
 )
@@ -28,29 +25,20 @@ const (
 	// TextOnly shows text files, and the transcripts that exist.
 	TextOnly Detail = iota
 	WithImages
-	// WithNewTranscripts also has voice notes transcribed.
-	WithNewTranscripts
 )
-
-// Budget is asked before a voice note is transcribed.
-type Budget interface {
-	Reserve(ctx context.Context, model config.Model, promptTokens, outputTokens int) (outputCap int, err error)
-}
 
 // Formatter puts the messages of one prompt, with their files, into the form that a model reads.
 // The messages that it formats first get their images first.
 type Formatter struct {
-	files  *Service
-	budget Budget
-	logger *slog.Logger
+	files *Service
 	// textBytes is for each message's files together, and imageBytes is what the whole prompt has left.
 	textBytes  int
 	imageBytes int64
 }
 
 // NewFormatter returns a Formatter that shows at most textBytes of the files of each message.
-func (s *Service) NewFormatter(textBytes int, budget Budget, logger *slog.Logger) *Formatter {
-	return &Formatter{files: s, budget: budget, logger: logger, textBytes: textBytes, imageBytes: maxPromptImageBytes}
+func (s *Service) NewFormatter(textBytes int) *Formatter {
+	return &Formatter{files: s, textBytes: textBytes, imageBytes: maxPromptImageBytes}
 }
 
 // Message is the sender's text unchanged, followed by a note on each attachment.
@@ -100,11 +88,6 @@ func (f *Formatter) show(ctx context.Context, id string, detail Detail, textByte
 		}
 		return shownFile{note: "its text follows", body: "\n" + string(start)}, err
 	case store.AttachmentAudio:
-		if file.Transcript == nil && detail == WithNewTranscripts {
-			if file.Transcript, err = f.transcribe(ctx, file); err != nil {
-				return shownFile{}, err
-			}
-		}
 		if file.Transcript == nil {
 			return shownFile{note: "audio that was not transcribed, so you cannot hear it"}, nil
 		}
@@ -112,33 +95,4 @@ func (f *Formatter) show(ctx context.Context, id string, detail Detail, textByte
 	case store.AttachmentOther:
 	}
 	return shownFile{note: fmt.Sprintf("%d bytes of a kind that you cannot read", file.Size)}, nil
-}
-
-// audioExtensions are the ones that transcription servers know. A platform's own name for a voice note may have none.
-var audioExtensions = map[string]string{
-	"audio/ogg": ".ogg", "audio/opus": ".ogg", "application/ogg": ".ogg", "audio/mpeg": ".mp3", "audio/mp4": ".m4a", "audio/x-m4a": ".m4a",
-	"audio/wav": ".wav", "audio/wave": ".wav", "audio/x-wav": ".wav", "audio/webm": ".webm", "audio/flac": ".flac",
-}
-
-// transcribe returns nil if no transcriber is configured, or if its server fails, so that the model can still tell the sender.
-func (f *Formatter) transcribe(ctx context.Context, file store.Attachment) (*string, error) {
-	model := f.files.Config.Transcriber()
-	if model == (config.Model{}) {
-		return nil, nil
-	}
-	// Someone who is over their budget gets no transcript either.
-	if _, err := f.budget.Reserve(ctx, model, 0, 1); err != nil {
-		return nil, err
-	}
-	name := file.Name
-	if extension, known := audioExtensions[file.MimeType]; known {
-		name = "audio" + extension
-	}
-	transcript, err := f.files.Transcriber.Transcribe(ctx, name, f.files.Store.OpenAttachment(ctx, file))
-	if err != nil {
-		f.logger.Warn("could not transcribe a voice note", "event", "transcription.failed", "error", err)
-		return nil, context.Cause(ctx)
-	}
-	transcript = text.Storable(transcript)
-	return &transcript, f.files.Store.SetTranscript(ctx, file.ID, transcript)
 }

@@ -3,11 +3,11 @@
 //
 // Guarantees:
 //   - A stored message gets exactly one stored outcome, across any crash.
-//   - A conversation's turns run one at a time, in order. Conversations never wait for each other.
+//   - A conversation's turns run one at a time, in order. Conversations wait for each other only for what is scarce, in fair order.
 //   - Each claim raises the turn's fence, and every write of a run is conditional on it. A run that was taken over can store nothing, and call no tool.
 //   - A turn that waits for approval has no owner and no goroutine. It goes on in the same attempt, on any node.
 //   - A turn that keeps crashing its node, or whose steps cannot be stored, fails after a few tries. So its model calls are bounded.
-//   - A turn that only ran beside one that crashed the node is not failed for it.
+//   - A crash is charged only to a turn that has been through two, and that ran while the other such turns waited.
 //   - An outcome that cannot be stored is kept until it can be, and costs no further model call.
 //
 // It never calls a channel: it writes outbox rows and signals the bus.

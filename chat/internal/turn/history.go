@@ -3,7 +3,6 @@ package turn
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/text"
-	"github.com/parley/parley/chat/internal/usage"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -40,13 +38,9 @@ func (g Given) Encode() string {
 type history struct {
 	store *store.Store
 	files *files.Service
-	meter *usage.Meter
 	turn  store.Turn
 	// hasGiven says that the turn has a Given in the database.
 	hasGiven bool
-	// transcribed says that the message's voice notes have had their one try.
-	transcribed bool
-	logger      *slog.Logger
 }
 
 // Recall reads the summary and the turns after it, so its cost depends on the window and not on the conversation's length.
@@ -67,15 +61,10 @@ func (h *history) Recall(ctx context.Context, reach agent.Reach) (past agent.Pas
 		stored = stored[1:]
 	}
 	earlier, own := stored[:len(stored)-1], stored[len(stored)-1]
-	formatter := h.files.NewFormatter(reach.MessageBytes, h.meter, h.logger)
-	detail := files.WithNewTranscripts
-	if h.transcribed {
-		detail = files.WithImages
-	}
-	if past.Message, err = formatter.Message(ctx, own, detail); err != nil {
+	formatter := h.files.NewFormatter(reach.MessageBytes)
+	if past.Message, err = formatter.Message(ctx, own, files.WithImages); err != nil {
 		return past, err
 	}
-	h.transcribed = true
 	if h.hasGiven {
 		return h.givenPast(ctx, past.Message)
 	}

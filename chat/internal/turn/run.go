@@ -107,12 +107,16 @@ func (r *run) answer() (agent.Outcome, error) {
 	}
 	settings := conversation.SettingsOf(entry, r.turn.Model, r.turn.Thinking)
 	r.meter.Window = entry.ContextTokens
+	// Before the agent runs, so that the turn holds no place at the model's provider meanwhile.
+	if err := d.Files.TranscribeTurn(r.ctx, r.turn, r.meter, r.logger); err != nil {
+		return agent.Outcome{}, err
+	}
 	access := toolAccess{cfg: d.Config, store: d.Store, people: d.People, turn: r.turn, logger: r.logger}
 	in := agent.Input{
 		TurnID: r.turn.ID,
 		Caller: tool.Caller{Tenant: r.turn.Tenant, Person: r.turn.Person, Channel: r.turn.Channel(), ConversationID: r.turn.ConversationID},
 		Agent:  entry, Model: settings.Model, Thinking: settings.Thinking, Committed: committed,
-		History:    &history{store: d.Store, files: d.Files, meter: r.meter, turn: r.turn, hasGiven: r.givenBytes > 0, logger: r.logger},
+		History:    &history{store: d.Store, files: d.Files, turn: r.turn, hasGiven: r.givenBytes > 0},
 		Budget:     budget{meter: r.meter, timeline: r.timeline},
 		Steps:      steps,
 		Queues:     admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes},
