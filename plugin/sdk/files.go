@@ -31,13 +31,13 @@ type File struct {
 	Open func(ctx context.Context) (io.ReadCloser, error)
 }
 
-func (h *Host) attach(ctx context.Context, in *wire.Ingress, files []File) error {
+func (h *Host) attach(ctx context.Context, in *wire.Ingress, chat wire.ChannelID, files []File) error {
 	if len(files) > h.limits.Attachments {
 		return wire.Errorf(wire.CodeInvalidRequest, "it is over the limit of %d attachments (limits.attachments)", h.limits.Attachments)
 	}
 	var lost *wire.Error
 	for _, file := range files {
-		attachment, err := h.transfer(ctx, file)
+		attachment, err := h.transfer(ctx, chat, file)
 		switch refusal, explained := errors.AsType[*wire.Error](err); {
 		case err == nil:
 			in.Message.Attachments = append(in.Message.Attachments, attachment)
@@ -61,12 +61,13 @@ func (h *Host) attach(ctx context.Context, in *wire.Ingress, files []File) error
 }
 
 // transfer holds the file in memory, so that a gateway's outage costs no second download.
-func (h *Host) transfer(ctx context.Context, file File) (wire.Attachment, error) {
+func (h *Host) transfer(ctx context.Context, chat wire.ChannelID, file File) (wire.Attachment, error) {
 	limit := h.limits.AttachmentBytes
 	tooLarge := wire.Errorf(wire.CodeTooLarge, "a file is over the limit of %d bytes (limits.attachment_bytes)", limit)
 	if file.SizeBytes > limit {
 		return wire.Attachment{}, tooLarge
 	}
+	end := h.platformCalls.begin(chat)
 	data, err := retry(ctx, func() ([]byte, error) {
 		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 		defer cancel()
@@ -77,6 +78,7 @@ func (h *Host) transfer(ctx context.Context, file File) (wire.Attachment, error)
 		defer body.Close()
 		return io.ReadAll(io.LimitReader(body, limit+1))
 	})
+	end()
 	if err != nil {
 		return wire.Attachment{}, err
 	}

@@ -30,7 +30,8 @@ type Host struct {
 	pace     *pacer
 	channel  Channel
 	// notices has a key for each notice that is on its way.
-	notices sync.Map
+	notices       sync.Map
+	platformCalls platformCalls
 	// life ends when the channel must leave the platform.
 	life    context.Context
 	end     context.CancelFunc

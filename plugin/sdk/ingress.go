@@ -57,7 +57,10 @@ type Outcome struct {
 // An error means that ctx ended first, and the cursor must stay.
 func (h *Host) Handle(ctx context.Context, m Incoming) (Outcome, error) {
 	if m.Complete != nil {
-		if forBot := m.Complete(ctx, &m); !forBot || ctx.Err() != nil {
+		end := h.platformCalls.begin(m.ChannelID)
+		forBot := m.Complete(ctx, &m)
+		end()
+		if !forBot || ctx.Err() != nil {
 			return Outcome{}, ctx.Err()
 		}
 	}
@@ -139,7 +142,7 @@ func (h *Host) submit(ctx context.Context, m *Incoming, policy wire.Policy, gran
 			return outcome, wire.Errorf(wire.CodeInvalidRequest, "its metadata cannot be encoded")
 		}
 	}
-	if err := h.attach(ctx, &in, m.Files); err != nil {
+	if err := h.attach(ctx, &in, m.ChannelID, m.Files); err != nil {
 		return outcome, err
 	}
 	in.Message.ContentKind = cmp.Or(m.ContentKind, kindOf(in.Message))
@@ -147,6 +150,7 @@ func (h *Host) submit(ctx context.Context, m *Incoming, policy wire.Policy, gran
 }
 
 func (h *Host) newThread(ctx context.Context, m Incoming) (wire.ThreadID, error) {
+	defer h.platformCalls.begin(m.ChannelID)()
 	thread, err := retry(ctx, func() (wire.ThreadID, error) { return m.NewThread(ctx) })
 	if err == nil || ctx.Err() != nil {
 		return thread, ctx.Err()

@@ -12,8 +12,10 @@ import (
 const (
 	waitingPerChat = 1000
 	waitingInAll   = 5000
-	// stalledAfter is how long a full chat may go without finishing a message, and still be waited for.
-	stalledAfter = time.Second
+	// platformPatience is how long, in all, a reader waits for the platform calls of a full chat, until that chat is empty again.
+	platformPatience = time.Second
+	// recheckInterval is how often a reader that waits looks at what holds its chat up.
+	recheckInterval = 20 * time.Millisecond
 )
 
 // ErrChatFull means that [Quota.Take] has refused a message. The plugin is done with it, and advances its cursor.
@@ -34,9 +36,8 @@ type Quota struct {
 // chatLoad counts the waiting messages of a chat and its threads.
 type chatLoad struct {
 	waiting int
-	// needPlatform counts those of them that cannot be handled without a call to the platform.
-	needPlatform int
-	lastProgress time.Time
+	// heldUp is how long the reader has waited for room while the chat waited for the platform.
+	heldUp time.Duration
 }
 
 // Quota returns a quota of which nothing is taken.
@@ -45,65 +46,72 @@ func (h *Host) Quota() *Quota {
 }
 
 // Take makes room for a message, until release is called. If its chat or the channel is full it waits, so neither a burst
-// nor an outage of the gateway loses anything. But it does not wait for a chat that the platform is holding up, as with a
-// download that hangs: it then tells the sender, and returns ErrChatFull. Any other error is that of ctx.
+// nor an outage of the gateway loses anything. But it waits only a second for a chat that the platform is holding up, as with
+// slow downloads: it then tells the sender, and returns ErrChatFull. Any other error is that of ctx.
 func (q *Quota) Take(ctx context.Context, m Incoming) (release func(), err error) {
 	return q.take(ctx, m, true)
 }
 
 func (q *Quota) take(ctx context.Context, m Incoming, mayRefuse bool) (release func(), err error) {
 	for ctx.Err() == nil {
-		release, stalled, freed := q.try(m.ChannelID, m.needsPlatform())
+		release, chatFull, freed := q.try(m.ChannelID)
 		if release != nil {
 			return release, nil
 		}
-		if stalled && mayRefuse {
+		byPlatform := chatFull && mayRefuse && q.host.platformCalls.underWay(m.ChannelID)
+		began := time.Now()
+		if byPlatform && q.addHeldUp(m.ChannelID, 0) >= platformPatience {
 			q.host.turnAway(m, wire.Errorf(wire.CodeRateLimited,
 				"this chat is at the limit of %d messages that wait for an earlier one to be read: send it again later", waitingPerChat))
 			return nil, ErrChatFull
 		}
 		select {
 		case <-freed:
-		case <-time.After(stalledAfter):
+		case <-time.After(recheckInterval):
 		case <-ctx.Done():
+		}
+		if byPlatform {
+			q.addHeldUp(m.ChannelID, time.Since(began))
 		}
 	}
 	return nil, ctx.Err()
 }
 
-// try returns no release if there is no room. Stalled then says that the platform is the likely cause.
-func (q *Quota) try(chat wire.ChannelID, needsPlatform bool) (release func(), stalled bool, freed <-chan struct{}) {
+// try returns no release if there is no room.
+func (q *Quota) try(chat wire.ChannelID) (release func(), chatFull bool, freed <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	load := q.chats[chat]
-	if load != nil && load.waiting >= waitingPerChat {
-		return nil, load.needPlatform > 0 && time.Since(load.lastProgress) >= stalledAfter, q.freed
-	}
-	if q.total >= waitingInAll {
-		return nil, false, q.freed
+	chatFull = load != nil && load.waiting >= waitingPerChat
+	if chatFull || q.total >= waitingInAll {
+		return nil, chatFull, q.freed
 	}
 	if load == nil {
-		load = &chatLoad{lastProgress: time.Now()}
+		load = &chatLoad{}
 		q.chats[chat] = load
 	}
 	q.total++
 	load.waiting++
-	if needsPlatform {
-		load.needPlatform++
-	}
-	return func() { q.release(chat, needsPlatform) }, false, nil
+	return func() { q.release(chat) }, false, nil
 }
 
-func (q *Quota) release(chat wire.ChannelID, neededPlatform bool) {
+func (q *Quota) addHeldUp(chat wire.ChannelID, wait time.Duration) (total time.Duration) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	load := q.chats[chat]
+	if load == nil {
+		return 0
+	}
+	load.heldUp += wait
+	return load.heldUp
+}
+
+func (q *Quota) release(chat wire.ChannelID) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	load := q.chats[chat]
 	q.total--
 	load.waiting--
-	if neededPlatform {
-		load.needPlatform--
-	}
-	load.lastProgress = time.Now()
 	if load.waiting == 0 {
 		delete(q.chats, chat)
 	}
@@ -111,6 +119,31 @@ func (q *Quota) release(chat wire.ChannelID, neededPlatform bool) {
 	q.freed = make(chan struct{})
 }
 
-func (m Incoming) needsPlatform() bool {
-	return len(m.Files) > 0 || m.NewThread != nil || m.Complete != nil
+// platformCalls counts, for each chat, the calls to the platform that its incoming messages are waiting for.
+type platformCalls struct {
+	mu    sync.Mutex
+	chats map[wire.ChannelID]int
+}
+
+func (p *platformCalls) begin(chat wire.ChannelID) (end func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.chats == nil {
+		p.chats = map[wire.ChannelID]int{}
+	}
+	p.chats[chat]++
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.chats[chat]--
+		if p.chats[chat] == 0 {
+			delete(p.chats, chat)
+		}
+	}
+}
+
+func (p *platformCalls) underWay(chat wire.ChannelID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.chats[chat] > 0
 }

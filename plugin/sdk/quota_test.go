@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parley/parley/internal/backoff"
 	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/plugin/sdk"
 	"github.com/parley/parley/plugin/sdk/sdktest"
@@ -81,13 +82,31 @@ func TestAChatWhoseDownloadHangsIsToldOnceAndHoldsUpNoOther(t *testing.T) {
 	expect.Equal(t, "notices", strings.Count(b.awaitShown(t, "at the limit of 1000 messages"), "I did not take"), 1)
 }
 
+func TestAChatWhoseDownloadsAreSlowHoldsUpTheReaderOnlyBriefly(t *testing.T) {
+	b, _ := startBoard(t)
+	inbox := b.currentHost().Inbox()
+	var downloads atomic.Int32
+	slow := sdk.File{Name: "a.txt", Open: func(ctx context.Context) (io.ReadCloser, error) {
+		downloads.Add(1)
+		return io.NopCloser(strings.NewReader("at last")), backoff.Sleep(ctx, 300*time.Millisecond)
+	}}
+	for n := range waitingPerChat + 150 {
+		m := numbered(n)
+		m.Files = []sdk.File{slow}
+		inbox.Add(m, nil)
+	}
+	if waitedFor := downloads.Load(); waitedFor > 30 {
+		t.Errorf("the reader waited for %d downloads", waitedFor)
+	}
+}
+
 func TestAChatThatOnlyTheGatewayHoldsUpIsWaitedFor(t *testing.T) {
 	b, _ := startBoard(t)
 	quota := b.currentHost().Quota()
 	var release func()
 	for n := range waitingPerChat {
 		var err error
-		release, err = quota.Take(t.Context(), numbered(n))
+		release, err = quota.Take(t.Context(), withFile(numbered(n), nil))
 		expect.NoError(t, err)
 	}
 	// This outlasts the patience for a chat that its platform holds up.
