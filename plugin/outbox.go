@@ -17,6 +17,8 @@ const (
 	maxDeliveriesInFlight = 64
 	// maxDeliveriesPerChat leaves room for the others beside a chat with many threads whose sends hang.
 	maxDeliveriesPerChat = 16
+	// restPerFilteredRead keeps the reads that pass over a full chat's threads to a twentieth of the time, however many it has.
+	restPerFilteredRead = 19
 	// outboxPoll covers for a wake-up that was lost between nodes.
 	outboxPoll         = 2 * time.Second
 	firstDeliveryDelay = time.Second
@@ -41,6 +43,8 @@ type outbox struct {
 	// inFlight has the chat of each destination being served. Only run touches it, so a row that it reads is never one just finished.
 	inFlight map[string]wire.ChannelID
 	finished chan string
+	// filterAfter is when a read may next leave out the full chats.
+	filterAfter time.Time
 }
 
 func newOutbox(holder *leaseHolder, conn connection) *outbox {
@@ -101,7 +105,7 @@ func (o *outbox) nextRows(ctx context.Context) (due []store.Delivery, wait time.
 		return nil, wait, err
 	}
 	perChat, fullChats := o.load()
-	rows, err := o.channel.deps.Store.NextDeliveriesExcept(ctx, o.channel.cfg.Name, fullChats, maxDeliveriesInFlight)
+	rows, err := o.read(ctx, fullChats)
 	for _, row := range rows {
 		switch _, underWay := o.inFlight[row.Destination]; {
 		case underWay:
@@ -109,14 +113,26 @@ func (o *outbox) nextRows(ctx context.Context) (due []store.Delivery, wait time.
 			wait = min(wait, row.Wait)
 		case len(o.inFlight)+len(due) == maxDeliveriesInFlight:
 		case perChat[row.Chat()] == maxDeliveriesPerChat:
-			// The chat has only now filled up, and its rows may hide those of others. The next read leaves it out.
-			wait = 0
+			// The chat's rows may hide those of others, so the next read leaves it out.
+			wait = min(wait, time.Until(o.filterAfter))
 		default:
 			perChat[row.Chat()]++
 			due = append(due, row)
 		}
 	}
 	return due, wait, err
+}
+
+// read leaves out the full chats, unless it has done so too lately.
+func (o *outbox) read(ctx context.Context, fullChats []wire.ChannelID) ([]store.Delivery, error) {
+	st, name := o.channel.deps.Store, o.channel.cfg.Name
+	began := time.Now()
+	if len(fullChats) == 0 || began.Before(o.filterAfter) {
+		return st.NextDeliveries(ctx, name, maxDeliveriesInFlight)
+	}
+	rows, err := st.NextDeliveriesExcept(ctx, name, fullChats, maxDeliveriesInFlight)
+	o.filterAfter = time.Now().Add(min(restPerFilteredRead*time.Since(began), outboxPoll))
+	return rows, err
 }
 
 // load counts each chat's deliveries in flight, and lists the chats that may have no more.

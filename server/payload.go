@@ -16,6 +16,8 @@ import (
 const (
 	defaultPageSize = 100
 	maxPageSize     = 1000
+	// uncountedBodyBytes is less than a connection takes anyway.
+	uncountedBodyBytes = 8 << 10
 )
 
 // readJSON holds a body to the limits of an event's payload. An empty body leaves into as it is.
@@ -33,15 +35,15 @@ func (s *Server) readJSON(c echo.Context, into any) error {
 	return payload.Decode(body, into)
 }
 
-// readBody takes no memory from the budget for a body that is no larger than headers may be.
+// readBody takes no memory from the budget for a body of up to uncountedBodyBytes.
 func (s *Server) readBody(c echo.Context) ([]byte, error) {
 	limit := s.deps.Config.Limits().PayloadBytes
 	if c.Get(principalKey) == nil {
 		limit = min(limit, maxHeaderBytes)
 	}
 	source := http.MaxBytesReader(c.Response().Writer, c.Request().Body, int64(limit))
-	body, err := io.ReadAll(io.LimitReader(source, maxHeaderBytes+1))
-	if err == nil && len(body) > maxHeaderBytes {
+	body, err := io.ReadAll(io.LimitReader(source, uncountedBodyBytes+1))
+	if err == nil && len(body) > uncountedBodyBytes {
 		expected := limit
 		if stated := c.Request().ContentLength; stated > 0 && stated < int64(limit) {
 			expected = int(stated)

@@ -84,23 +84,33 @@ func (s *Store) SaveAttachment(ctx context.Context, a Attachment, data io.Reader
 		start := a.Size
 		whole := len(chunk) < attachmentChunk
 		a.Size += int64(len(chunk))
-		turn, err := s.chunkWrites.Acquire(ctx, a.Owner, 1)
-		if err != nil {
-			return a, err
-		}
-		err = s.write(ctx, func(q querier) error {
+		err = s.writeChunk(ctx, a.Owner, func(q querier) error {
 			if err := q.change(errNotFound, `UPDATE attachments SET size = $2, whole = $3 WHERE id = $1`, a.ID, a.Size, whole); err != nil || len(chunk) == 0 {
 				return err
 			}
 			_, err := q.exec(`INSERT INTO attachment_chunks (attachment_id, start, data) VALUES ($1, $2, $3)`, a.ID, start, chunk)
 			return err
 		})
-		s.backend.fileChunkWritten(ctx)
-		turn.Release()
 		if err != nil || whole {
 			return a, err
 		}
 	}
+}
+
+// writeChunk waits for the person's own share first, so that it keeps no other upload waiting meanwhile.
+func (s *Store) writeChunk(ctx context.Context, owner string, fn func(querier) error) error {
+	release, err := s.awaitWriteShare(ctx)
+	if err != nil {
+		return classify(err)
+	}
+	defer release()
+	slot, err := s.chunkWrites.Acquire(ctx, owner, 1)
+	if err != nil {
+		return err
+	}
+	defer slot.Release()
+	defer s.backend.fileChunkWritten(ctx)
+	return s.write(OnBehalfOf(ctx, ""), fn)
 }
 
 // Attachment returns a completely uploaded file, whoever owns it, or NotFound.

@@ -57,7 +57,7 @@ func (s *Store) NextDeliveries(ctx context.Context, channel string, limit int) (
 	return s.NextDeliveriesExcept(ctx, channel, nil, limit)
 }
 
-// NextDeliveriesExcept is NextDeliveries without the rows for some chats and their threads.
+// NextDeliveriesExcept is NextDeliveries without the rows for some chats and their threads. It passes over an index entry for each of those.
 func (s *Store) NextDeliveriesExcept(ctx context.Context, channel string, chats []wire.ChannelID, limit int) ([]Delivery, error) {
 	prefixes := make([]string, len(chats))
 	for i, chat := range chats {
@@ -181,11 +181,10 @@ func (s *Store) ReviveDelivery(ctx context.Context, channel, id string) error {
 // Backlog counts a channel's rows that are not delivered.
 type Backlog struct{ Pending, Dead int }
 
-// Backlog counts a channel's pending and dead rows. It reads an index entry for each, so it is a Report of the channel's.
+// Backlog counts a channel's pending and dead rows. It reads an index entry for each. It is no Report, so that monitoring does not
+// wait behind searches.
 func (s *Store) Backlog(ctx context.Context, channel string) (Backlog, error) {
-	return Report(ctx, s, "channel "+channel, func(ctx context.Context) (Backlog, error) {
-		return one(s.read(ctx), func(b *Backlog) []any { return []any{&b.Pending, &b.Dead} }, `SELECT
-			(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'pending'),
-			(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'dead')`, channel)
-	})
+	return one(s.read(ctx), func(b *Backlog) []any { return []any{&b.Pending, &b.Dead} }, `SELECT
+		(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'pending'),
+		(SELECT COUNT(*) FROM outbox WHERE channel = $1 AND state = 'dead')`, channel)
 }

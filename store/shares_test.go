@@ -28,15 +28,20 @@ func writesLeaveRoom(f fixture) {
 	}
 	leaving, hangUp := context.WithCancel(ada)
 	flooding.Go(func() { f.refused("a write whose caller left", f.write(leaving, nothing), context.Canceled) })
-	for f.writeShares.Load().Waiting <= flood {
+	for range maxChunkWrites {
+		flooding.Go(func() { f.refused("an upload that waited", f.writeChunk(ada, "ada", nothing), nil) })
+	}
+	const waiting = flood + maxChunkWrites
+	for f.writeShares.Load().Waiting <= waiting {
 		runtime.Gosched()
 	}
 
 	f.must(f.write(OnBehalfOf(f.t.Context(), "bob"), nothing))
+	f.must(f.writeChunk(OnBehalfOf(f.t.Context(), "bob"), "bob", nothing))
 	f.must(f.write(f.t.Context(), nothing))
-	f.equal("her writes that still wait", f.writeShares.Load().Waiting, flood+1)
+	f.equal("her writes that still wait", f.writeShares.Load().Waiting, waiting+1)
 	hangUp()
-	for f.writeShares.Load().Waiting > flood {
+	for f.writeShares.Load().Waiting > waiting {
 		runtime.Gosched()
 	}
 	for _, release := range underWay {

@@ -296,14 +296,14 @@ type Progress struct {
 	ConversationID wire.ConversationID
 	// OpenSeq is the turn in progress, or LastSeq+1 if there is none.
 	OpenSeq, LastSeq int64
-	// Waiting says that the turn in progress waits for approval.
-	Waiting bool
+	// WaitingFence is the fence of the turn in progress if that waits for approval, and otherwise 0. Each wait has its own.
+	WaitingFence int64
 }
 
 // Progress returns each conversation's turn in progress and newest turn. Conversations that do not exist are left out.
 func (s *Store) Progress(ctx context.Context, ids ...wire.ConversationID) ([]Progress, error) {
-	return all(s.read(ctx), func(p *Progress) []any { return []any{&p.ConversationID, &p.OpenSeq, &p.LastSeq, &p.Waiting} }, `
+	return all(s.read(ctx), func(p *Progress) []any { return []any{&p.ConversationID, &p.OpenSeq, &p.LastSeq, &p.WaitingFence} }, `
 		SELECT id, COALESCE((SELECT MIN(seq) FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL), last_seq + 1), last_seq,
-			EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL AND state = 'waiting')
+			COALESCE((SELECT MAX(fence) FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL AND state = 'waiting'), 0)
 		FROM conversations WHERE id IN (SELECT value FROM json_each($1))`, asJSON{ids})
 }

@@ -19,7 +19,7 @@ var growing = []growth{
 	{"native_key = $1 AND origin <>", "a trace is a Report, and this reads one turn for each chat at most"},
 	{"native_key = $1 AND origin ~", "the same, on PostgreSQL"},
 	{"ORDER BY position DESC LIMIT", "it reads a page, which the fewest rows do not fill"},
-	{"(SELECT COUNT(*) FROM outbox", "the backlog is a Report"},
+	{"(SELECT COUNT(*) FROM outbox", "only an operator's status and metrics count the backlog"},
 	{"UNION SELECT sender_id FROM links", "a plugin is told all of its channel's people"},
 	{"substr(key, 1,", "a channel's state has a limit"},
 }

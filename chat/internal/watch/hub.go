@@ -124,7 +124,7 @@ func (h *Hub) locate(ctx context.Context, req Request) (progress store.Progress,
 // A turn that waits for approval has no log on any node, so its watches are sent to the database for the request.
 func (h *Hub) seekOpenTurn(p store.Progress) {
 	switch {
-	case p.Waiting:
+	case p.WaitingFence > 0:
 		h.Bus.Settle(p.ConversationID, p.OpenSeq+1)
 		h.Bus.Announce(p.ConversationID, p.OpenSeq)
 	case p.OpenSeq <= p.LastSeq:

@@ -17,10 +17,22 @@ const (
 	checkBatch    = 500
 )
 
+// repairMark is where one round of repairs left off.
+type repairMark struct {
+	activity store.ActivityMark
+	// waits are the waits for approval that watches have been told of, and need not read again.
+	waits map[wait]bool
+}
+
+type wait struct {
+	id         wire.ConversationID
+	seq, fence int64
+}
+
 // Run repairs what the bus lost between nodes, such as a turn's last event, until ctx ends. It asks the database where
 // something has happened, and checks only the watches of those conversations, so an idle watch costs nothing.
 func (h *Hub) Run(ctx context.Context) {
-	var mark store.ActivityMark
+	var mark repairMark
 	periodic.Run(ctx, checkInterval, nil, func() {
 		next, err := h.repair(ctx, mark)
 		if err != nil {
@@ -32,20 +44,21 @@ func (h *Hub) Run(ctx context.Context) {
 	})
 }
 
-func (h *Hub) repair(ctx context.Context, since store.ActivityMark) (next store.ActivityMark, err error) {
+func (h *Hub) repair(ctx context.Context, since repairMark) (next repairMark, err error) {
 	if !h.hasWatches() {
-		return store.ActivityMark{}, nil
+		return repairMark{}, nil
 	}
-	activity, err := h.Store.Activity(ctx, since)
+	activity, err := h.Store.Activity(ctx, since.activity)
 	if err != nil {
 		return next, err
 	}
+	next = repairMark{activity: activity.Next, waits: map[wait]bool{}}
 	for batch := range slices.Chunk(h.watchedAmong(activity), checkBatch) {
-		if err := h.check(ctx, batch); err != nil {
+		if err := h.check(ctx, batch, since, next); err != nil {
 			return next, err
 		}
 	}
-	return activity.Next, nil
+	return next, nil
 }
 
 func (h *Hub) hasWatches() bool {
@@ -71,7 +84,8 @@ func (h *Hub) watchesOf(id wire.ConversationID) []*Watch {
 	return slices.Clone(h.watches[id])
 }
 
-func (h *Hub) check(ctx context.Context, ids []wire.ConversationID) error {
+// check brings the conversations' watches up to date, and adds their waits to next.
+func (h *Hub) check(ctx context.Context, ids []wire.ConversationID, since, next repairMark) error {
 	found, err := h.Store.Progress(ctx, ids...)
 	if err != nil {
 		return err
@@ -80,7 +94,13 @@ func (h *Hub) check(ctx context.Context, ids []wire.ConversationID) error {
 	for _, p := range found {
 		openSeqs[p.ConversationID] = p.OpenSeq
 		h.Bus.Settle(p.ConversationID, p.OpenSeq)
-		h.seekOpenTurn(p)
+		w := wait{p.ConversationID, p.OpenSeq, p.WaitingFence}
+		if p.WaitingFence > 0 {
+			next.waits[w] = true
+		}
+		if !since.waits[w] {
+			h.seekOpenTurn(p)
+		}
 	}
 	for _, id := range ids {
 		openSeq, exists := openSeqs[id]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,8 +22,8 @@ const round = 3 * time.Second
 // deafNode has a bus of its own, so it hears nothing. It counts what its repairs read.
 type deafNode struct {
 	*store.Store
-	hub         *watch.Hub
-	calls, rows atomic.Int64
+	hub                  *watch.Hub
+	calls, rows, replies atomic.Int64
 	// failing makes the second read of each repair fail.
 	failing atomic.Bool
 }
@@ -48,6 +49,11 @@ func (n *deafNode) Progress(ctx context.Context, ids ...wire.ConversationID) ([]
 	n.calls.Add(1)
 	n.rows.Add(int64(len(ids)))
 	return n.Store.Progress(ctx, ids...)
+}
+
+func (n *deafNode) Reply(ctx context.Context, id wire.ConversationID, seq int64) (store.Message, error) {
+	n.replies.Add(1)
+	return n.Store.Reply(ctx, id, seq)
 }
 
 func (n *deafNode) watch(t *testing.T, id wire.ConversationID) *chattest.Watcher {
@@ -100,5 +106,18 @@ func TestARepairThatFailsIsMadeUpFor(t *testing.T) {
 		chattest.Pass(round)
 		expect.Equal(t, "afterwards", answered.Seen(), []string{"start 1", "text re: again", "end completed"})
 		expect.Equal(t, "the deleted conversation's watch is closed", deleted.Closed(), true)
+	})
+}
+
+func TestAWaitForApprovalIsReadOnce(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		n := startDeafNode(t, g)
+		w := n.watch(t, g.Send(g.Ada, "c", "hello").ConversationID)
+		g.Send(g.Ada, "c", "call mail")
+		chattest.Pass(2 * round)
+		expect.Contains(t, strings.Join(w.Seen(), "\n"), "approval")
+		n.replies.Store(0)
+		chattest.Pass(10 * round)
+		expect.Equal(t, "replies read while nothing happens", n.replies.Load(), 0)
 	})
 }
