@@ -12,7 +12,7 @@ func readLimits(t *table) Limits {
 		EventsPerSecond:      t.get("events_per_second").integer(2000, 1),
 		TurnsPerSender:       t.get("turns_per_sender").integer(1000, 1),
 		TurnsPerConversation: t.get("turns_per_conversation").integer(1000, 1),
-		MemoryBytes:          t.get("memory_bytes").size(192 << 20),
+		MemoryBytes:          t.get("memory_bytes").size(128 << 20),
 	}
 	if message.present() && limits.MessageBytes > limits.PayloadBytes {
 		message.fail("is larger than payload_bytes, which must hold the message", "raise limits.payload_bytes too")

@@ -33,7 +33,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, "security", c.Security(), config.Security{MessagesPerMinute: 60, SignInsPerMinute: 10, ApprovalTTL: 5 * time.Minute,
 		BetterAuthAdmit: config.Admit{Tenant: "default"}, BetterAuthCache: 10 * time.Second})
 	equal(t, "limits", c.Limits(), config.Limits{MessageBytes: 1 << 20, PayloadBytes: 4 << 20, ReplyBytes: 1 << 20, Attachments: 10,
-		AttachmentBytes: 25 << 20, SocketsPerAddress: 2000, EventsPerSecond: 2000, TurnsPerSender: 1000, TurnsPerConversation: 1000, MemoryBytes: 192 << 20})
+		AttachmentBytes: 25 << 20, SocketsPerAddress: 2000, EventsPerSecond: 2000, TurnsPerSender: 1000, TurnsPerConversation: 1000, MemoryBytes: 128 << 20})
 	equal(t, "log", c.Log(), config.Log{Level: slog.LevelInfo})
 	equal(t, "providers", c.Providers(), []config.Provider{
 		{Name: "p", Kind: config.KindEcho, IdleTimeout: time.Minute, MaxTokensField: "max_tokens", Retries: 2, Cooldown: 30 * time.Second, QueueTimeout: 5 * time.Minute}})

@@ -100,8 +100,8 @@ func TestUnfinishedPayloadsShareOneBound(t *testing.T) {
 			ctx, hangUp := context.WithCancel(t.Context())
 			defer hangUp()
 			must(t, begin(overload.Member{Addr: w.Addr, Token: w.token}, ctx, 100))
-			// An eighth of the budget holds 6.
-			awaitMetric("parley_memory_waiting 94")
+			// An eighth of the budget holds 4.
+			awaitMetric("parley_memory_waiting 96")
 
 			say(w.api, "c", "a small message of the same member's")
 			admin.Post("/api/chat", object{"content": strings.Repeat("word ", 200_000)}).OK()

@@ -17,7 +17,7 @@ const mib = 1 << 20
 func TestLargeRequestsLeaveRoomForSmallOnes(t *testing.T) {
 	for _, flooders := range []int{1, 10, 100} {
 		synctest.Test(t, func(t *testing.T) {
-			const budget = 192 * mib
+			const budget = 128 * mib
 			c := admission.New(admission.Deps{MemoryBytes: budget})
 			for i := range 200 {
 				go func() { _, _ = c.HoldMemory(t.Context(), fmt.Sprint(i%flooders), 4*mib) }()
