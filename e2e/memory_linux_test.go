@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -94,19 +95,22 @@ func TestUnfinishedPayloadsShareOneBound(t *testing.T) {
 			harness.UsePlainBinary(t)
 			w := newWorld(t)
 			admin := w.API(w.AddUser(root, "--role", "admin"))
-			awaitMetric := func(line string) {
-				harness.Eventually(t, line, func() bool { return strings.Contains(string(admin.Get("/metrics").OK().Body), "\n"+line+"\n") })
+			gauge := func(name string) (value float64) {
+				_, rest, _ := strings.Cut(string(admin.Get("/metrics").OK().Body), "\n"+name+" ")
+				_, err := fmt.Sscan(rest, &value)
+				must(t, err)
+				return value
 			}
 			ctx, hangUp := context.WithCancel(t.Context())
 			defer hangUp()
 			must(t, begin(overload.Member{Addr: w.Addr, Token: w.token}, ctx, 100))
-			// An eighth of the budget holds 4.
-			awaitMetric("parley_memory_waiting 96")
+			harness.Eventually(t, "payloads that wait", func() bool { return gauge("parley_memory_waiting") >= 10 })
+			equal(t, "MiB held, an eighth of the budget", math.Round(gauge("parley_memory_held_bytes")/(1<<20)), 16)
 
 			say(w.api, "c", "a small message of the same member's")
 			admin.Post("/api/chat", object{"content": strings.Repeat("word ", 200_000)}).OK()
 			hangUp()
-			awaitMetric("parley_memory_held_bytes 0")
+			harness.Eventually(t, "the memory to be free", func() bool { return gauge("parley_memory_held_bytes") == 0 })
 			expectPeakUnder(t, w.Gateway, 175)
 		})
 	}

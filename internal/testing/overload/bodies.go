@@ -28,7 +28,7 @@ func (m Member) UnfinishedBodies(ctx context.Context, count int) error {
 	const head = "POST /api/chat HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 	request := fmt.Sprintf(head, m.Addr, m.Token, payloadBytes+1) + strings.Repeat(" ", payloadBytes)
 	return AtOnce(count, func(int) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", m.Addr)
+		conn, err := dialSmall(ctx, "tcp", m.Addr)
 		if err != nil {
 			return err
 		}
@@ -56,9 +56,19 @@ func (m Member) UnfinishedPackets(ctx context.Context, count int) error {
 	})
 }
 
+// dialSmall keeps what the gateway does not read out of the kernel. Filling hundreds of large buffers takes seconds.
+func dialSmall(ctx context.Context, network, addr string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+	if err != nil {
+		return nil, err
+	}
+	return conn, conn.(*net.TCPConn).SetWriteBuffer(128 << 10)
+}
+
 // join returns a WebSocket that has joined /chat, and is closed when ctx ends.
 func (m Member) join(ctx context.Context) (*websocket.Conn, error) {
-	conn, _, err := websocket.DefaultDialer.DialContext(ctx, "ws://"+m.Addr+"/socket.io/?EIO=4&transport=websocket", nil) //nolint:bodyclose // gorilla's needs no closing.
+	dialer := websocket.Dialer{NetDialContext: dialSmall}
+	conn, _, err := dialer.DialContext(ctx, "ws://"+m.Addr+"/socket.io/?EIO=4&transport=websocket", nil) //nolint:bodyclose // gorilla's needs no closing.
 	if err != nil {
 		return nil, err
 	}
