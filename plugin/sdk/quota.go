@@ -12,8 +12,10 @@ import (
 const (
 	waitingPerChat = 1000
 	waitingInAll   = 5000
-	// platformPatience is how long, in all, a reader waits for the platform calls of a full chat, until that chat is empty again.
-	platformPatience = time.Second
+	// platformPatience is how long a reader waits for the platform calls of a full chat. Each message that is finished
+	// adds patiencePerMessage, so a chat that moves quickly is never refused.
+	platformPatience   = time.Second
+	patiencePerMessage = 50 * time.Millisecond
 	// recheckInterval is how often a reader that waits looks at what holds its chat up.
 	recheckInterval = 20 * time.Millisecond
 )
@@ -36,7 +38,7 @@ type Quota struct {
 // chatLoad counts the waiting messages of a chat and its threads.
 type chatLoad struct {
 	waiting int
-	// heldUp is how long the reader has waited for room while the chat waited for the platform.
+	// heldUp is how long the reader has waited for room while the chat waited for the platform, less what its messages have earned.
 	heldUp time.Duration
 }
 
@@ -112,6 +114,7 @@ func (q *Quota) release(chat wire.ChannelID) {
 	load := q.chats[chat]
 	q.total--
 	load.waiting--
+	load.heldUp = max(load.heldUp-patiencePerMessage, 0)
 	if load.waiting == 0 {
 		delete(q.chats, chat)
 	}

@@ -100,6 +100,27 @@ func TestAChatWhoseDownloadsAreSlowHoldsUpTheReaderOnlyBriefly(t *testing.T) {
 	}
 }
 
+func TestABurstWithQuickDownloadsLosesNothing(t *testing.T) {
+	b, g := startBoard(t)
+	inbox := b.currentHost().Inbox()
+	quick := sdk.File{Name: "a.txt", Open: func(ctx context.Context) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader("soon")), backoff.Sleep(ctx, 50*time.Millisecond)
+	}}
+	const messages = waitingPerChat + 400
+	go func() {
+		for n := range messages {
+			m := numbered(n)
+			if n%10 == 0 && n < 500 {
+				m.Files = []sdk.File{quick}
+			}
+			inbox.Add(m, nil)
+		}
+	}()
+	for n := range messages {
+		expect.Equal(t, "the next", g.Next().NativeMessageID, fmt.Sprint(n))
+	}
+}
+
 func TestAChatThatOnlyTheGatewayHoldsUpIsWaitedFor(t *testing.T) {
 	b, _ := startBoard(t)
 	quota := b.currentHost().Quota()

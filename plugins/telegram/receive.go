@@ -45,12 +45,19 @@ func (r reader) prepare(messages []*gotgbot.Message) (in sdk.Incoming, work func
 }
 
 func (r reader) receive(ctx context.Context, in sdk.Incoming) error {
+	mayTransfer := false
 	if len(in.Files) > 0 {
-		if err := r.channel.transfers.Acquire(ctx, 1); err != nil {
-			return err
+		// In Complete, the quota sees this wait as one for the platform.
+		in.Complete = func(ctx context.Context, _ *sdk.Incoming) bool {
+			mayTransfer = r.channel.transfers.Acquire(ctx, 1) == nil
+			return mayTransfer
 		}
-		defer r.channel.transfers.Release(1)
 	}
+	defer func() {
+		if mayTransfer {
+			r.channel.transfers.Release(1)
+		}
+	}()
 	_, err := r.channel.host.Handle(ctx, in)
 	return err
 }

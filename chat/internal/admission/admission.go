@@ -4,7 +4,7 @@
 //   - Whoever holds least goes next, so one person's many turns do not delay another's first.
 //   - No more calls go to a provider at once than its max_concurrent, across the cluster.
 //   - A provider's refusal means "full" only while our other calls to it are in flight or succeeding.
-//   - A stray refusal sets no limit, and a limit that one person's refusals set does not hold back another whom the provider serves.
+//   - A stray refusal sets no limit. A limit that one person's refusals set holds back another only once they are refused too.
 //   - Nobody is granted more than a third of the memory that the others leave.
 //   - Every wait ends when its context does.
 package admission

@@ -55,7 +55,8 @@ func (t *ticket) Wait(ctx context.Context) error {
 	t.place = t.gate.places.Request(t.turn.Person, 1, t.turn.Since)
 	queued := !t.place.IsGranted()
 	// The learnt limit may come from requests that are refused for a fault of their own, so everyone else may try it once.
-	t.onTrial = queued && t.refusals == 0 && t.place.GrantIfAlone(t.gate.trialRule())
+	jumped := queued && t.refusals == 0 && t.place.GrantIfAlone(t.gate.trialRule())
+	t.onTrial = jumped && t.gate.calls() > t.gate.currentLimit()
 	if queued {
 		t.gate.notify()
 		ctx, cancel := context.WithDeadlineCause(ctx, t.deadline, agent.ErrQueueTimeout)
@@ -112,12 +113,12 @@ func (t *ticket) Release(ctx context.Context, outcome error) (full bool) {
 // noteRefusal sets the limit if the refusal is no stray, and decides when to try again.
 func (t *ticket) noteRefusal(others int, retryAfter time.Duration) {
 	t.refusals++
+	t.retryAfter = retryAfter
 	frequent := t.gate.noteRefusal()
 	if t.onTrial {
-		// The limit was right. The request joins the line, as it would have without the trial.
+		// The limit was right. The request joins the line.
 		return
 	}
-	t.retryAfter = retryAfter
 	if (frequent || t.refusals >= refusalsToLearn) && t.limitsSet < maxLimitsSet {
 		t.limitsSet++
 		t.gate.learn(others)

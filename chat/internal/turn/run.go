@@ -107,9 +107,11 @@ func (r *run) answer() (agent.Outcome, error) {
 	}
 	settings := conversation.SettingsOf(entry, r.turn.Model, r.turn.Thinking)
 	r.meter.Window = entry.ContextTokens
-	// Before the agent runs, so that the turn holds no place at the model's provider meanwhile.
-	if err := d.Files.TranscribeTurn(r.ctx, r.turn, r.meter, r.logger); err != nil {
-		return agent.Outcome{}, err
+	// Before the agent's first step, so that the turn holds no place at the model's provider meanwhile.
+	if len(committed) == 0 {
+		if err := d.Files.TranscribeTurn(r.ctx, r.turn, r.meter, r.logger); err != nil {
+			return agent.Outcome{}, err
+		}
 	}
 	access := toolAccess{cfg: d.Config, store: d.Store, people: d.People, turn: r.turn, logger: r.logger}
 	in := agent.Input{
