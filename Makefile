@@ -18,7 +18,7 @@ release: build
 	scripts/release.sh
 
 test: lint browser $(DENDRITE)
-	go test -race -tags $(TEST_TAGS) -count=1 -timeout 15m ./...
+	go test -race -tags $(TEST_TAGS) -count=1 -timeout 20m ./...
 	go test -race -tags peers -count=1 -run BuildWithoutEncryption ./plugins/matrix
 	scripts/check-coverage.sh
 
