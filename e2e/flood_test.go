@@ -15,7 +15,12 @@ import (
 	"github.com/parley/parley/internal/testing/harness"
 )
 
-func TestTelegramIsolatesChats(t *testing.T) { isolatesChats(t, onTelegram(faketelegram.New()), 1000) }
+// With the race detector, storing this many messages can take longer than a test waits.
+func TestTelegramIsolatesChats(t *testing.T) {
+	harness.UsePlainBinary(t)
+	isolatesChats(t, onTelegram(faketelegram.New()), 1000)
+}
+
 func TestDiscordIsolatesChats(t *testing.T)  { isolatesChats(t, onDiscord, 20) }
 func TestSlackIsolatesChats(t *testing.T)    { isolatesChats(t, onSlack(fakeslack.New()), 20) }
 func TestWhatsAppIsolatesChats(t *testing.T) { isolatesChats(t, onWhatsApp(fakewhatsapp.New()), 20) }

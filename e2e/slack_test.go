@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/internal/testing/fakeplatform"
@@ -54,8 +55,12 @@ func TestSlackChannel(t *testing.T) {
 		Channel: chat, ThreadTS: thread, User: "U3002", Text: "hold on",
 		Files: []fakeslack.File{{Name: "a.png", MimeType: "image/png", Data: []byte(pngHeader)}},
 	})
+	previews := func() int { return strings.Count(b.Logs(), "preview.recorded") }
+	before := previews()
 	b.channel.Order("start")
 	await("first")
+	// A crash before that would leave the preview behind.
+	harness.Eventually(t, "the preview's record", func() bool { return previews() > before })
 	b.channel.Crash()
 	slack.Redeliver(chat, thread)
 	slack.Retry()

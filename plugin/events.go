@@ -138,7 +138,11 @@ func (c *Client) Preview(ctx context.Context, p wire.Preview) (wire.Reply, error
 			return replyOK, err
 		}
 		turn.PreviewID = p.PreviewID
-		return replyOK, c.channel.deps.Store.SetPreview(ctx, active.holder.lease, turn)
+		if err := c.channel.deps.Store.SetPreview(ctx, active.holder.lease, turn); err != nil {
+			return replyOK, err
+		}
+		c.channel.logger.Debug("recorded a preview", "event", "preview.recorded", "turnId", p.TurnID)
+		return replyOK, nil
 	})
 }
 
