@@ -17,7 +17,7 @@ const (
 	maxDeliveriesInFlight = 64
 	// maxDeliveriesPerChat leaves room for the others beside a chat with many threads whose sends hang.
 	maxDeliveriesPerChat = 16
-	// restPerFilteredRead keeps the reads that pass over a full chat's threads to a twentieth of the time, however many it has.
+	// restPerFilteredRead spaces out the reads that pass over a full chat's threads: the rest is so many times the read, up to outboxPoll.
 	restPerFilteredRead = 19
 	// outboxPoll covers for a wake-up that was lost between nodes.
 	outboxPoll         = 2 * time.Second

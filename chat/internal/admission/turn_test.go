@@ -163,7 +163,7 @@ func TestARequestThatIsAlwaysRefusedFailsAfterFewTries(t *testing.T) {
 		g.Send(g.Root, "c", "hold")
 		g.Send(g.Ada, "c", "busy")
 		chattest.Pass(2 * time.Minute)
-		expect.Contains(t, g.History(g.Ada, "c")[1], "failed: provider_")
+		expect.Equal(t, "the refused turn", g.History(g.Ada, "c")[1], "failed: provider_error")
 		if tries := len(g.Model.Requests()) - 1; tries > 30 {
 			t.Errorf("it was sent %d times", tries)
 		}
