@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"slices"
 
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/internal/redact"
@@ -67,18 +66,4 @@ type modelLoop struct {
 	summaryFailed bool
 	// promptCaps is the most bytes of prompt that each model may be sent, once it has refused more.
 	promptCaps map[*backend]int
-}
-
-// listTools finds the agent's tools that the sender may use.
-func (l *modelLoop) listTools(ctx context.Context) error {
-	if len(l.in.Agent.Tools) == 0 {
-		return nil
-	}
-	l.offers, l.unavailable = l.tools.List(ctx, l.in.Caller, l.in.Agent.Tools)
-	mayUse, err := l.in.ToolAccess(ctx)
-	if err != nil {
-		return err
-	}
-	l.offers = slices.DeleteFunc(l.offers, func(o tool.Offer) bool { return !mayUse(o.Ref) })
-	return nil
 }

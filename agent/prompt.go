@@ -139,8 +139,8 @@ func (l *modelLoop) system() string {
 	if l.past.System != "" {
 		add(l.past.System)
 	}
-	if len(l.unavailable) > 0 {
-		add("These tool servers are unavailable just now; say so if they are needed: " + strings.Join(l.unavailable, ", "))
+	for _, note := range l.toolNotes() {
+		add(note)
 	}
 	return system
 }

@@ -45,9 +45,17 @@ type Call struct {
 
 // Result is what a call gave.
 type Result struct {
-	Text    string
-	Images  []provider.Image
+	Text   string
+	Images []provider.Image
+	// Files are the documents, audio and other binary content, which the gateway turns into text and images.
+	Files   []File
 	IsError bool
+}
+
+// File is binary content in a Result. Name and MimeType are the source's word, and may be empty.
+type File struct {
+	Name, MimeType string
+	Data           []byte
 }
 
 // Failure is the Result of a call that went wrong, with the reason as its text.
