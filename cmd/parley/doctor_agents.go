@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/config"
@@ -46,25 +44,4 @@ func modelRemedy(err error, model config.Model) string {
 		return "check the account's credit and limits with " + entry
 	}
 	return "check kind and base_url of " + entry + "; an OpenAI-compatible address usually ends in /v1"
-}
-
-func (d *doctor) toolChecks() (checks []check) {
-	for _, server := range d.cfg.Tools() {
-		checks = append(checks, check{"tools " + server.Name, func(ctx context.Context) (string, error) {
-			names, err := d.agents.ProbeTools(ctx, server.Name)
-			if err != nil && len(server.Command) > 0 {
-				return "", withRemedy(err, "run its command by hand; it gets only PATH and its own env")
-			}
-			if err != nil {
-				return "", withRemedy(err, "start the server, or correct its url and headers")
-			}
-			for _, name := range slices.Sorted(maps.Keys(server.Overrides)) {
-				if !slices.Contains(names, name) {
-					err = errors.Join(err, fmt.Errorf("the server has no tool %q; correct or remove it in overrides", name))
-				}
-			}
-			return fmt.Sprintf("tools offered: %d", len(names)), err
-		}})
-	}
-	return checks
 }
