@@ -32,6 +32,8 @@ type cursor struct {
 	round           int
 	behind, holding bool
 	held            []*queuedMessage
+	// awaited is closed while held has a message.
+	awaited chan struct{}
 
 	unsaved, saving bool
 }
@@ -41,6 +43,25 @@ func newCursor(key string, at position) *cursor {
 		at.Handled = map[string]time.Time{}
 	}
 	return &cursor{position: at, key: key, pending: map[string]*queuedMessage{}}
+}
+
+// beginCatchUp starts a round. What an earlier round held back stays held.
+func (c *cursor) beginCatchUp() (round int, awaited <-chan struct{}) {
+	c.round++
+	c.behind = true
+	c.holding = true
+	c.awaited = make(chan struct{})
+	if len(c.held) > 0 {
+		close(c.awaited)
+	}
+	return c.round, c.awaited
+}
+
+func (c *cursor) hold(a *queuedMessage) {
+	if len(c.held) == 0 {
+		close(c.awaited)
+	}
+	c.held = append(c.held, a)
 }
 
 func (c *cursor) record(a *queuedMessage) {

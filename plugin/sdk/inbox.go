@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	// backlogHeadStart is how long new messages wait for the older ones of their chat to be read.
+	// backlogHeadStart is how long a new message waits for the older ones of its chat to be read.
 	backlogHeadStart = 10 * time.Second
-	backlogReaders   = 4
-	maxPatientDelay  = 15 * time.Second
+	// backlogReaders is how many backlogs are read at once, beside those for which a new message waits.
+	backlogReaders  = 4
+	maxPatientDelay = 15 * time.Second
 )
 
 // Inbox is for a platform that pushes messages and has a history to read after downtime. It calls [Host.Handle] in
@@ -84,7 +85,7 @@ func (in *Inbox) add(m Incoming, done func(), live bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if live && a.cursor != nil && a.cursor.holding {
-		a.cursor.held = append(a.cursor.held, a)
+		a.cursor.hold(a)
 		return
 	}
 	in.enqueue(a)
@@ -228,29 +229,44 @@ func (in *Inbox) CatchUp(ctx context.Context, read func(ctx context.Context, b B
 			return err
 		}
 		in.mu.Lock()
-		c.round++
-		round := c.round
-		c.behind = true
-		c.holding = true
+		round, awaited := c.beginCatchUp()
 		backlog.Since = c.Since
 		in.mu.Unlock()
 		backlog.Add = func(m Incoming) { in.add(m, nil, false) }
-		headStart := time.AfterFunc(backlogHeadStart, func() { in.releaseHeld(c, round, false) })
+		reading, done := context.WithCancel(ctx)
+		go in.limitWait(reading, c, round, awaited)
 		go func() {
-			readers <- struct{}{}
+			defer done()
+			select {
+			case readers <- struct{}{}:
+				defer func() { <-readers }()
+			case <-awaited:
+			}
 			err := read(ctx, backlog)
-			<-readers
 			if ctx.Err() != nil {
 				return
 			}
 			if err != nil {
 				in.host.Logger.Warn("could not read the messages that were missed", "event", "backlog.failed", "chat", backlog.ChannelID, "error", err)
 			}
-			headStart.Stop()
 			in.releaseHeld(c, round, true)
 		}()
 	}
 	return nil
+}
+
+// limitWait lets new messages overtake a backlog that takes too long. Ctx ends when the backlog has been read.
+func (in *Inbox) limitWait(ctx context.Context, c *cursor, round int, awaited <-chan struct{}) {
+	select {
+	case <-awaited:
+	case <-ctx.Done():
+		return
+	}
+	if backoff.Sleep(ctx, backlogHeadStart) != nil {
+		return
+	}
+	in.host.Logger.Warn("the messages that were missed are slow to read, so new ones go first", "event", "backlog.slow", "key", c.key)
+	in.releaseHeld(c, round, false)
 }
 
 func (in *Inbox) loadCursor(ctx context.Context, key string) (*cursor, error) {

@@ -3,6 +3,7 @@ package sdk_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,6 +23,8 @@ type pusher struct {
 	inbox   atomic.Pointer[sdk.Inbox]
 	// reading, if set, holds up the reading of history until it is closed.
 	reading chan struct{}
+	// begun has the chats whose history has been asked for.
+	begun fakeplatform.Log[wire.ChannelID]
 }
 
 type pushedChannel struct{ *sdk.Connection }
@@ -38,6 +41,7 @@ func startPusher(t *testing.T) *pusher {
 			history := p.history.All()
 			err := inbox.CatchUp(ctx, func(_ context.Context, b sdk.Backlog) error {
 				if reading != nil {
+					p.begun.Add(b.ChannelID)
 					<-reading
 				}
 				for _, m := range history {
@@ -126,6 +130,25 @@ func TestInboxPutsNewMessagesBehindTheBacklog(t *testing.T) {
 	p.say("new", "", 0)
 	close(p.reading)
 	expect.Equal(t, "the order", []string{p.Next().NativeMessageID, p.Next().NativeMessageID}, []string{"missed", "new"})
+}
+
+func TestInboxReadsABacklogAtOnceWhenANewMessageWaitsForIt(t *testing.T) {
+	p := startPusher(t)
+	p.stop()
+	var policy wire.Policy
+	chats := []wire.ChannelID{"a", "b", "c", "d", "e"}
+	for _, chat := range chats {
+		policy.Bindings = append(policy.Bindings, sdktest.Policy("", chat, "ada").Bindings...)
+	}
+	p.SetPolicy(policy)
+	p.reading = make(chan struct{})
+	defer close(p.reading)
+	p.restart()
+	sdktest.Eventually(t, "all readers to be busy", func() bool { return len(p.begun.All()) == 4 })
+	unread := slices.DeleteFunc(chats, func(chat wire.ChannelID) bool { return slices.Contains(p.begun.All(), chat) })[0]
+
+	p.inbox.Load().Add(sdk.Incoming{Source: wire.Source{ChannelID: unread, SenderID: "ada"}, ID: "new", Content: "new", Timestamp: time.Now()}, nil)
+	sdktest.Eventually(t, "its backlog to be asked for", func() bool { return slices.Contains(p.begun.All(), unread) })
 }
 
 func TestInboxForgetsAChatThatIsNoLongerBound(t *testing.T) {
