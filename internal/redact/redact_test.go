@@ -43,6 +43,23 @@ func TestWhatIsMasked(t *testing.T) {
 	}
 }
 
+func TestAPlaceholderStaysAsWritten(t *testing.T) {
+	for _, text := range []string{
+		`curl -H "Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE"`, "sk-your-openai-api-key-goes-here", "Bearer GITHUB_PERSONAL_ACCESS_TOKEN.",
+		"sk-ant-api03-" + strings.Repeat("x", 40), "ghp_" + strings.Repeat("X", 36), "xoxb-your-bot-token-here\n", "AKIA" + "IOSFODNN7EXAMPLE",
+		"whsec_yourWebhookSigningSecret", "Bearer replace-with-a-real-access-token",
+	} {
+		if got := redactor.String(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	for _, key := range []string{"sk-your-" + filler, "sk-" + filler + "-example", "sk-" + strings.Repeat("your-", 14) + filler, "AKIA" + "QWERTZUIOPASDFGH"} {
+		if got := redactor.String(key); got != redact.Mask {
+			t.Errorf("%q became %q", key, got)
+		}
+	}
+}
+
 func TestOnlyAPossibleStartIsHeldBack(t *testing.T) {
 	stream := redactor.Stream()
 	for _, step := range [][2]string{{"It is ", "It is "}, {"quite cor", "quite "}, {"rect", ""}, {", yes", "correct, yes"}, {" sk-", " "}} {
@@ -56,7 +73,7 @@ func TestOnlyAPossibleStartIsHeldBack(t *testing.T) {
 }
 
 func TestSplittingChangesNothing(t *testing.T) {
-	fragments := append([]string{" ", "\n", "é", "sk-", "Bearer ", "correct-", "horse-42", "!battery", filler, filler[:9]}, secrets...)
+	fragments := append([]string{" ", "\n", "é", "sk-", "Bearer ", "correct-", "horse-42", "!battery", filler, filler[:9], "your-key-goes-here-"}, secrets...)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(fragments)).Draw(t, "fragments"), "")
 		stream := redactor.Stream()

@@ -61,7 +61,7 @@ func (s *Stream) scan(text []byte, final bool) []byte {
 
 func (s *Stream) undecided(patterns []*pattern, rest []byte) bool {
 	for _, p := range patterns {
-		if len(rest) < p.length() && s.begins(p, rest) {
+		if s.begins(p, rest) && p.needsMore(rest) {
 			return true
 		}
 	}
@@ -71,6 +71,9 @@ func (s *Stream) undecided(patterns []*pattern, rest []byte) bool {
 func (s *Stream) cover(patterns []*pattern, rest []byte) {
 	for _, p := range patterns {
 		if len(rest) < p.length() || !s.begins(p, rest) {
+			continue
+		}
+		if p.alphabet != nil && isPlaceholder(p.body(rest)) {
 			continue
 		}
 		if p.keepsPrefix && !s.masking {
