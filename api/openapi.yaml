@@ -1483,6 +1483,7 @@ components:
         usage: {$ref: "#/components/schemas/Usage"}
         error: {$ref: "#/components/schemas/Failure"}
         truncated: {type: boolean, description: The model stopped at its output cap.}
+        filtered: {type: boolean, description: "The model refused to answer, or the provider's content filter ended the answer."}
         toolCalls: {type: integer, description: How many calls the reply made.}
     Tokens:
       x-go-type: wire.Tokens
@@ -1663,17 +1664,19 @@ components:
         usage: {$ref: "#/components/schemas/CompletionUsage"}
     CompletionChoice:
       type: object
-      required: [index, message, finish_reason]
+      required: [index, message, finish_reason, logprobs]
       properties:
         index: {type: integer}
         message: {$ref: "#/components/schemas/CompletionMessage"}
-        finish_reason: {type: string, description: "`stop` or `length`."}
+        finish_reason: {type: string, description: "`stop`, `length` or `content_filter`."}
+        logprobs: {type: object, nullable: true, x-go-type-skip-optional-pointer: false, description: Always null.}
     CompletionMessage:
       type: object
-      required: [role, content]
+      required: [role, content, refusal]
       properties:
         role: {type: string, example: assistant}
         content: {type: string}
+        refusal: {type: string, nullable: true, x-go-type-skip-optional-pointer: false, description: Always null. A refusal's words are in `content`.}
     CompletionUsage:
       x-go-type-skip-optional-pointer: false
       type: object

@@ -43,6 +43,8 @@ type MessageDetail struct {
 	Failure *wire.Error `json:"failure,omitempty"`
 	// Truncated says that the model stopped at its output cap.
 	Truncated bool `json:"truncated,omitempty"`
+	// Filtered says that the model refused to answer, or that the provider's content filter ended the answer.
+	Filtered bool `json:"filtered,omitempty"`
 }
 
 // Aside is a part of a reply other than its text: thinking or a tool event. It keeps its byte offset in the text, so that the

@@ -607,15 +607,21 @@ type Completion struct {
 
 // CompletionChoice defines model for CompletionChoice.
 type CompletionChoice struct {
-	// FinishReason `stop` or `length`.
-	FinishReason string            `json:"finish_reason"`
-	Index        int               `json:"index"`
-	Message      CompletionMessage `json:"message"`
+	// FinishReason `stop`, `length` or `content_filter`.
+	FinishReason string `json:"finish_reason"`
+	Index        int    `json:"index"`
+
+	// Logprobs Always null.
+	Logprobs *map[string]any   `json:"logprobs"`
+	Message  CompletionMessage `json:"message"`
 }
 
 // CompletionMessage defines model for CompletionMessage.
 type CompletionMessage struct {
 	Content string `json:"content"`
+
+	// Refusal Always null. A refusal's words are in `content`.
+	Refusal *string `json:"refusal"`
 
 	// Role Example: assistant
 	Role string `json:"role"`
@@ -744,10 +750,13 @@ type Message struct {
 	ConversationID string       `json:"conversationId"`
 	CreatedAt      time.Time    `json:"createdAt"`
 	Error          *Failure     `json:"error,omitempty"`
-	ID             string       `json:"id"`
-	Role           MessageRole  `json:"role"`
-	SenderID       string       `json:"senderId,omitempty"`
-	Status         TurnStatus   `json:"status"`
+
+	// Filtered The model refused to answer, or the provider's content filter ended the answer.
+	Filtered bool        `json:"filtered,omitempty"`
+	ID       string      `json:"id"`
+	Role     MessageRole `json:"role"`
+	SenderID string      `json:"senderId,omitempty"`
+	Status   TurnStatus  `json:"status"`
 
 	// ToolCalls How many calls the reply made.
 	ToolCalls int `json:"toolCalls,omitempty"`

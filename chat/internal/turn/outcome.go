@@ -63,6 +63,7 @@ func (r *run) conclude(outcome agent.Outcome, err error) {
 	}
 	reply := watch.StoredReply(r.output.log, ending)
 	reply.Truncated = outcome.Stop == provider.StopLength
+	reply.Filtered = outcome.Stop == provider.StopRefusal
 	r.finish(reply, ending)
 }
 
@@ -101,6 +102,8 @@ func outcomeEgress(turn store.Turn, reply store.Message) wire.Egress {
 		content = "I could not answer: " + reply.Failure.Message + "."
 	case blank && reply.Status == wire.StatusAborted:
 		content = "Stopped before answering."
+	case blank && reply.Filtered:
+		content = "The model or its provider refused to answer this."
 	case blank:
 		content = "The model's answer was empty."
 	default:

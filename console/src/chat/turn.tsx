@@ -69,10 +69,11 @@ function Streamed({ live, prompt }: { live: Live; prompt: Schemas["Message"] }) 
   });
 }
 
-function Outcome({ reply: { status, error, truncated, usage, content } }: { reply: Schemas["Message"] }) {
+function Outcome({ reply: { status, error, truncated, filtered, usage, content } }: { reply: Schemas["Message"] }) {
   const facts = [
     status === "aborted" && "Stopped",
     truncated && "Cut off at the model's limit",
+    filtered && "Refused by the model or its provider",
     usage?.modelId,
     usage && plural(usage.tokens.total, "token"),
     !!usage?.cost && `cost ${cost(usage.cost)}`,

@@ -57,7 +57,7 @@ func (a *API) Complete(c echo.Context, who auth.Principal) error {
 	}
 	if err == nil {
 		reply, readErr := a.deps.Chat.Reply(ctx, accepted)
-		out.truncated = reply.Truncated
+		out.finishReason = finishReasonOf(reply)
 		err = readErr
 	}
 	if err != nil && out.underWay(c.Response()) {

@@ -39,6 +39,10 @@ func TestOpenAIRoutes(t *testing.T) {
 				{"role":"user","content":[{"type":"text","text":"new"}]}]}`,
 			Status: 200, Contains: []string{`You said: new"`},
 		},
+		servertest.Scenario{
+			Name: "the members that strict clients require", Request: completions, As: "ada", Body: `{` + askHello + `}`, Status: 200,
+			Contains: []string{`"logprobs":null`, `"refusal":null`},
+		},
 		invalid("no model", `{}`, "model is required"),
 		invalid("several choices", `{"n":2,`+askHello+`}`, "n must be 1"),
 		invalid("a demand for a tool", `{"tool_choice":"required",`+askHello+`}`, "tool_choice"),

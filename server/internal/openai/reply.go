@@ -13,6 +13,7 @@ import (
 	"github.com/parley/parley/chat"
 	"github.com/parley/parley/server/internal/sink"
 	"github.com/parley/parley/server/rest"
+	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
 
@@ -27,12 +28,13 @@ type completion struct {
 	// brokeOff is closed when the turn starts again behind text that cannot be taken back.
 	brokeOff chan struct{}
 
-	whole                              sink.Whole
-	began, sentText, broken, truncated bool
+	whole                   sink.Whole
+	finishReason            string
+	began, sentText, broken bool
 }
 
 func newCompletion(req completionRequest, id string) *completion {
-	c := &completion{stream: sink.NewStream(), req: req, id: "chatcmpl-" + id, created: time.Now().Unix(), brokeOff: make(chan struct{})}
+	c := &completion{stream: sink.NewStream(), req: req, id: "chatcmpl-" + id, created: time.Now().Unix(), brokeOff: make(chan struct{}), finishReason: "stop"}
 	c.chunkHead = fmt.Appendf(nil, `data: {"id":%s,"object":"chat.completion.chunk","created":%d,"model":%s,`,
 		gjson.AppendJSONString(nil, c.id), c.created, gjson.AppendJSONString(nil, req.Model))
 	return c
@@ -126,11 +128,17 @@ func (c *completion) fail(res *echo.Response, told *wire.Error) error {
 	return c.push(res)
 }
 
-func (c *completion) finish(request echo.Context) error {
-	reason := "stop"
-	if c.truncated {
-		reason = "length"
+func finishReasonOf(reply store.Message) string {
+	switch {
+	case reply.Truncated:
+		return "length"
+	case reply.Filtered:
+		return "content_filter"
 	}
+	return "stop"
+}
+
+func (c *completion) finish(request echo.Context) error {
 	var usage *rest.CompletionUsage
 	if c.whole.End.Usage != nil {
 		t := c.whole.End.Usage.Tokens
@@ -142,13 +150,13 @@ func (c *completion) finish(request echo.Context) error {
 	if !c.req.Stream {
 		return request.JSON(http.StatusOK, rest.Completion{
 			ID: c.id, Object: "chat.completion", Created: c.created, Model: c.req.Model, Usage: usage,
-			Choices: []rest.CompletionChoice{{FinishReason: reason, Message: rest.CompletionMessage{Role: "assistant", Content: c.whole.Text()}}},
+			Choices: []rest.CompletionChoice{{FinishReason: c.finishReason, Message: rest.CompletionMessage{Role: "assistant", Content: c.whole.Text()}}},
 		})
 	}
 	if !c.began {
 		c.sendText("")
 	}
-	c.queue(`%s"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, c.chunkHead, reason)
+	c.queue(`%s"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, c.chunkHead, c.finishReason)
 	if usage != nil && c.req.StreamOptions.IncludeUsage {
 		counts, _ := json.Marshal(usage) // It holds only numbers.
 		c.queue(`%s"choices":[],"usage":%s}`, c.chunkHead, counts)

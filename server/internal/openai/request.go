@@ -17,6 +17,7 @@ type completionRequest struct {
 	Messages []struct {
 		Role    string       `json:"role"`
 		Content contentParts `json:"content"`
+		Refusal string       `json:"refusal"`
 	} `json:"messages"`
 	Stream        bool `json:"stream"`
 	StreamOptions struct {
@@ -37,6 +38,7 @@ type contentParts []contentPart
 type contentPart struct {
 	Type     string `json:"type"`
 	Text     string `json:"text"`
+	Refusal  string `json:"refusal"`
 	ImageURL struct {
 		URL string `json:"url"`
 	} `json:"image_url"`
@@ -78,8 +80,8 @@ func (u *messageGroup) add(parts contentParts) (err error) {
 		var file sentFile
 		switch part.Type {
 		case "text", "refusal":
-			if part.Text != "" {
-				u.texts = append(u.texts, part.Text)
+			if text := cmp.Or(part.Text, part.Refusal); text != "" {
+				u.texts = append(u.texts, text)
 			}
 			continue
 		case "image_url":
@@ -135,7 +137,7 @@ func (r completionRequest) conversation() (last messageGroup, given chat.Given, 
 		case "system", "developer":
 			err = system.add(m.Content)
 		case "assistant":
-			err = reply.add(m.Content)
+			err = reply.add(append(m.Content, contentPart{Type: "refusal", Refusal: m.Refusal}))
 		case "user", "tool", "function":
 			if !reply.empty() {
 				given.Turns = append(given.Turns, givenTurn(last, reply))
