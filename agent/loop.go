@@ -29,7 +29,11 @@ func (a modelAgent) Run(ctx context.Context, in Input, events Events) (Outcome, 
 	}
 	for {
 		if len(l.steps) > 0 {
-			if err := l.runCalls(ctx, &l.steps[len(l.steps)-1]); err != nil {
+			last := &l.steps[len(l.steps)-1]
+			if err := l.runCalls(ctx, last); err != nil {
+				return Outcome{}, err
+			}
+			if err := l.listToolsAfter(ctx, last); err != nil {
 				return Outcome{}, err
 			}
 		}
@@ -58,8 +62,8 @@ type modelLoop struct {
 
 	steps  []Step
 	offers []tool.Offer
-	// unavailable names the tool servers that could not be asked.
-	unavailable []string
+	// catalog is what the tool servers had at the latest step. offers are those of its tools that the sender may use.
+	catalog tool.Catalog
 	// past is held only while a prompt is being built.
 	past Past
 	// summaryFailed keeps each later step from paying for another try.

@@ -102,7 +102,7 @@ tools = [{ name = "office", command = ["never-started"], approval = "none" }]`))
 		expect.Equal(t, name, append(r.events, string(stop)), []string{
 			"may use", "reserve", "ask", "charge", "commit",
 			"tool_start", "may use", "dispatch", "call", "record noted", "tool_end",
-			"reserve", "ask", "emit done.", "charge", "end",
+			"may use", "reserve", "ask", "emit done.", "charge", "end",
 		})
 	}
 }

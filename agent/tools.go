@@ -2,30 +2,54 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/agent/tool"
+	"github.com/parley/parley/internal/metrics"
 )
 
-// listTools finds the agent's tools that the sender may use.
+// listTools finds the agent's tools that the sender may use now.
 func (l *modelLoop) listTools(ctx context.Context) error {
 	if len(l.in.Agent.Tools) == 0 {
 		return nil
 	}
-	l.offers, l.unavailable = l.tools.List(ctx, l.in.Caller, l.in.Agent.Tools)
+	catalog := l.tools.Catalog(ctx, l.in.Caller, l.in.Agent.Tools)
+	for _, name := range catalog.Unavailable {
+		if !slices.Contains(l.catalog.Unavailable, name) {
+			metrics.ToolsUnavailable(name)
+		}
+	}
 	mayUse, err := l.in.ToolAccess(ctx)
 	if err != nil {
 		return err
 	}
-	l.offers = slices.DeleteFunc(l.offers, func(o tool.Offer) bool { return !mayUse(o.Ref) })
+	l.catalog = catalog
+	l.offers = slices.DeleteFunc(slices.Clone(catalog.Offers), func(o tool.Offer) bool { return !mayUse(o.Ref) })
 	return nil
 }
 
-// toolNotes are the paragraphs that the system prompt has about the tool servers.
-func (l *modelLoop) toolNotes() []string {
-	if len(l.unavailable) == 0 {
-		return nil
+// listToolsAfter is listTools for the model call that follows a step, whose calls may have changed what their servers offer.
+func (l *modelLoop) listToolsAfter(ctx context.Context, step *Step) error {
+	var called []string
+	for _, call := range step.Calls {
+		called = append(called, call.Ref.Server)
 	}
-	return []string{"These tool servers are unavailable just now; say so if they are needed: " + strings.Join(l.unavailable, ", ")}
+	l.tools.Refresh(ctx, l.in.Caller, called)
+	return l.listTools(ctx)
+}
+
+// toolNotes are the paragraphs that the system prompt has about the tool servers.
+func (l *modelLoop) toolNotes() (notes []string) {
+	for _, server := range l.in.Agent.Tools {
+		offered := slices.ContainsFunc(l.offers, func(o tool.Offer) bool { return o.Ref.Server == server })
+		if instructions := l.catalog.Instructions[server]; offered && instructions != "" {
+			notes = append(notes, fmt.Sprintf("The tool server %q says this about using its tools:\n%s", server, instructions))
+		}
+	}
+	if len(l.catalog.Unavailable) > 0 {
+		notes = append(notes, "These tool servers are unavailable just now; say so if they are needed: "+strings.Join(l.catalog.Unavailable, ", "))
+	}
+	return notes
 }

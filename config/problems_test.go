@@ -54,6 +54,7 @@ func TestEachFaultIsOneProblem(t *testing.T) {
 		{"x.toml", baseTOML + "limits.reply_bytes = '1,5 MB'", "limits.reply_bytes: must be a size"},
 		{"x.toml", baseTOML + "limits.message_bytes = '8 MiB'", "limits.message_bytes: is larger than payload_bytes"},
 		{"x.toml", baseTOML + "tools = [{name = 't'}]", "tools[0].command: is missing"},
+		{"x.toml", baseTOML + "tools = [{name = 't', command = ['a'], include = []}]", "tools[0].include: is empty"},
 		{"x.toml", baseTOML + "tools = [{name = 't', command = 'a b'}]", "tools[0].command: must be a list"},
 		{"x.toml", baseTOML + "tools = [{name = 't', command = ['a'], url = 'http://t'}]", "tools[0].url: is given beside"},
 		{"x.toml", baseTOML + "tools = [{name = 't', url = 'http://t', env = {A = 'b'}}]", "tools[0].env: has no effect"},

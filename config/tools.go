@@ -22,11 +22,42 @@ type Tool struct {
 	URL     string
 	Headers map[string]string
 
+	// Include and Exclude narrow the server's tools: see Offers.
+	Include, Exclude []string
+
 	Approval Approval
 	// Overrides replace Approval for single tools, by the server's own names for them.
 	Overrides   map[string]Approval
 	Timeout     time.Duration
 	ResultBytes int
+}
+
+// Offers reports whether agents get a tool: it matches Include, or that is empty, and does not match Exclude.
+func (t Tool) Offers(name string) bool {
+	matches := func(pattern string) bool { return matchesTool(pattern, name) }
+	return (len(t.Include) == 0 || slices.ContainsFunc(t.Include, matches)) && !slices.ContainsFunc(t.Exclude, matches)
+}
+
+// UnmatchedIncludes lists the patterns of Include that match none of the names.
+func (t Tool) UnmatchedIncludes(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(t.Include), func(pattern string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return matchesTool(pattern, name) })
+	})
+}
+
+// matchesTool matches a whole name against a pattern, in which * stands for any text. It runs for each tool at each step, so it compiles nothing.
+func matchesTool(pattern, name string) bool {
+	parts := strings.Split(pattern, "*")
+	if len(parts) == 1 {
+		return pattern == name
+	}
+	rest, found := strings.CutPrefix(name, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		if found {
+			_, rest, found = strings.Cut(rest, part)
+		}
+	}
+	return found && strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
 // Approval says who must agree to a tool call.
@@ -61,6 +92,8 @@ func readTool(t *table, name string) Tool {
 		Env:         readPairs(env, func(name, text string) bool { return variableName.MatchString(name) && !strings.Contains(text, "\x00") }),
 		URL:         url.httpURL(),
 		Headers:     readPairs(headers, validHeader),
+		Include:     readInclude(t.get("include")),
+		Exclude:     each(t.get("exclude"), readToolPattern),
 		Approval:    readApproval(t, Approval{By: wire.ApproverAdmin}),
 		Overrides:   map[string]Approval{},
 		Timeout:     t.get("timeout").duration(time.Minute, time.Millisecond),
@@ -75,6 +108,19 @@ func readTool(t *table, name string) Tool {
 		tool.Overrides[name] = readApproval(override, tool.Approval)
 	}
 	return tool
+}
+
+func readInclude(v value) []string {
+	patterns := each(v, readToolPattern)
+	if v.present() && len(patterns) == 0 {
+		v.fail("is empty, which would offer no tool", "list the tools to offer, or remove the key to offer all")
+	}
+	return patterns
+}
+
+func readToolPattern(v value) string {
+	pattern, _ := v.required("give a tool's name, in which * stands for any text").token("a tool's name")
+	return pattern
 }
 
 func readApproval(t *table, inherited Approval) Approval {

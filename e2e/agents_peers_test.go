@@ -84,6 +84,10 @@ agents = [{ id = "worker", model = "fake/small", tools = ["everything"] }]`,
 	env := parse[map[string]string](t, call("get-env {}"))
 	// The shell sets these itself.
 	maps.DeleteFunc(env, func(name, _ string) bool { return slices.Contains([]string{"PWD", "SHLVL", "_"}, name) })
+	// Which of these the gateway has depends on who runs the test.
+	maps.DeleteFunc(env, func(name, _ string) bool {
+		return slices.Contains([]string{"HOME", "LOGNAME", "SHELL", "TERM", "USER"}, name)
+	})
 	equal(t, "the child's environment", env, map[string]string{"PATH": os.Getenv("PATH"), "REGION": "north", "SERVICE_TOKEN": "[redacted]"})
 
 	call("get-tiny-image {}")

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -26,65 +25,14 @@ const (
 	never = time.Hour
 )
 
-// TestMain lets the test binary be a tool server on stdio.
-func TestMain(m *testing.M) {
-	switch os.Getenv("TOOL_SERVER") {
-	case "":
-		m.Run()
-	case "silent":
-		_, _ = io.Copy(io.Discard, os.Stdin)
-	case "slow":
-		serveAfterTwoRequests()
-	}
-}
-
-// serveAfterTwoRequests is a server that starts so slowly that server/discover and initialize are both waiting for it.
-// It answers the first before it reads the second.
-func serveAfterTwoRequests() {
-	var first, second json.RawMessage
-	in := json.NewDecoder(os.Stdin)
-	if in.Decode(&first) != nil || in.Decode(&second) != nil {
-		return
-	}
-	reader, writer := io.Pipe()
-	server := newServer()
-	discovered := make(chan struct{})
-	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			if method == "server/discover" {
-				defer close(discovered)
-			}
-			return next(ctx, method, req)
-		}
-	})
-	go func() {
-		_, _ = writer.Write(append(first, '\n'))
-		<-discovered
-		_, _ = writer.Write(append(second, '\n'))
-		_, _ = io.Copy(writer, os.Stdin)
-		_ = writer.Close()
-	}()
-	_ = server.Run(context.Background(), &mcp.IOTransport{Reader: reader, Writer: os.Stdout})
-}
-
-func newServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "say"}, func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "said"}}}, nil, nil
-	})
-	return server
-}
-
-func childServer(behaviour string) config.Tool {
-	env := map[string]string{"TOOL_SERVER": behaviour, "GORACE": "atexit_sleep_ms=0"}
-	return config.Tool{Name: behaviour, Command: os.Args[:1], Env: env, Timeout: never, ResultBytes: 1000}
-}
-
 // hangingServer is a server on HTTP that can be made to leave methods unanswered.
 type hangingServer struct {
-	entry config.Tool
+	entry  config.Tool
+	server *mcp.Server
 	// held gets the method of each request that is left unanswered.
 	held chan string
+	// listening is signalled when a client's own stream is open, and announced when a change has been sent on it.
+	listening, announced chan struct{}
 
 	mu       sync.Mutex
 	hangs    map[string]bool
@@ -96,12 +44,23 @@ func newHangingServer(t *testing.T, name string, methods ...string) *hangingServ
 	s := &hangingServer{held: make(chan string, 100), released: make(chan struct{}), requests: map[string]int{}}
 	s.hangOn(methods...)
 	server := newServer()
+	s.server = server
+	s.listening, s.announced = make(chan struct{}, 100), make(chan struct{}, 100)
+	server.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			defer func() { s.announced <- struct{}{} }()
+			return next(ctx, method, req)
+		}
+	})
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		var message struct{ Method string }
 		_ = json.Unmarshal(body, &message) // A DELETE has no body.
 		r.Body = io.NopCloser(bytes.NewReader(body))
+		if r.Method == http.MethodGet {
+			w = flushSignal{w, s.listening}
+		}
 		if s.admit(r.Context(), message.Method) {
 			handler.ServeHTTP(w, r)
 		}
@@ -110,6 +69,16 @@ func newHangingServer(t *testing.T, name string, methods ...string) *hangingServ
 	t.Cleanup(listener.CloseClientConnections)
 	s.entry = config.Tool{Name: name, URL: listener.URL, Timeout: never, ResultBytes: 1000}
 	return s
+}
+
+type flushSignal struct {
+	http.ResponseWriter
+	flushed chan struct{}
+}
+
+func (w flushSignal) Flush() {
+	w.ResponseWriter.(http.Flusher).Flush()
+	w.flushed <- struct{}{}
 }
 
 func (s *hangingServer) admit(ctx context.Context, method string) bool {
@@ -179,7 +148,7 @@ func (l eventLog) await(event string) {
 func newPatientBox(t *testing.T, entries ...config.Tool) (*Box, eventLog) {
 	log := make(eventLog, 1000)
 	box := NewBox(func() []config.Tool { return entries }, redact.Following(func() []string { return nil }), slog.New(slog.NewJSONHandler(log, nil)))
-	box.timing = timing{startWait: never, startTimeout: never, discoverWait: never, listLifetime: never}
+	box.timing = timing{startWait: never, startTimeout: never, changeWait: never, listLifetime: never}
 	t.Cleanup(box.Close)
 	return box, log
 }
@@ -201,7 +170,7 @@ func say(t *testing.T, box *Box, server string) string {
 }
 
 func TestTurnsGoOnWithoutAServerThatNeverAnswers(t *testing.T) {
-	starting := newHangingServer(t, "starting", "server/discover", "initialize")
+	starting := newHangingServer(t, "starting", "initialize")
 	listing := newHangingServer(t, "listing", "tools/list")
 	box, log := newPatientBox(t, starting.entry, listing.entry, childServer("silent"))
 	box.timing.startWait = soon
@@ -213,7 +182,7 @@ func TestTurnsGoOnWithoutAServerThatNeverAnswers(t *testing.T) {
 	log.await("tool.slow")
 	<-starting.held
 	<-listing.held
-	expect.Equal(t, "starts", starting.count("server/discover"), 1)
+	expect.Equal(t, "starts", starting.count("initialize"), 1)
 	expect.Equal(t, "listings", listing.count("tools/list"), 1)
 
 	starting.recover()
@@ -226,14 +195,14 @@ func TestTurnsGoOnWithoutAServerThatNeverAnswers(t *testing.T) {
 }
 
 func TestTheWaitCountsFromTheStartAndNotFromEachTurn(t *testing.T) {
-	server := newHangingServer(t, "s", "server/discover")
+	server := newHangingServer(t, "s", "initialize")
 	box, _ := newPatientBox(t, server.entry)
 	source, _ := box.source("s")
 	s := source.(*mcpServer)
 	s.refreshIfOld()
 	<-server.held
 	s.mu.Lock()
-	s.list.firstBegan = s.list.firstBegan.Add(-never)
+	s.list.fetchBegan = s.list.fetchBegan.Add(-never)
 	s.current.began = s.current.began.Add(-never)
 	s.mu.Unlock()
 	expectList(t, box, []string{"s"}, 0, "s")
@@ -241,7 +210,7 @@ func TestTheWaitCountsFromTheStartAndNotFromEachTurn(t *testing.T) {
 }
 
 func TestServersAreAwaitedTogether(t *testing.T) {
-	a, b := newHangingServer(t, "a", "server/discover"), newHangingServer(t, "b", "server/discover")
+	a, b := newHangingServer(t, "a", "initialize"), newHangingServer(t, "b", "initialize")
 	box, _ := newPatientBox(t, a.entry, b.entry)
 	go func() {
 		<-a.held
@@ -252,25 +221,8 @@ func TestServersAreAwaitedTogether(t *testing.T) {
 	expectList(t, box, []string{"a", "b"}, 2)
 }
 
-func TestAServerThatIgnoresDiscoverIsInitialized(t *testing.T) {
-	server := newHangingServer(t, "s", "server/discover")
-	box, _ := newPatientBox(t, server.entry)
-	box.timing.discoverWait = soon
-	expectList(t, box, []string{"s"}, 1)
-	expect.Equal(t, "a call", say(t, box, "s"), "said")
-	expect.Equal(t, "handshakes", server.count("initialize"), 1)
-	expect.Equal(t, "cancellations", server.count("notifications/cancelled"), 0)
-}
-
-func TestALateAnswerToDiscoverStillCounts(t *testing.T) {
-	box, _ := newPatientBox(t, childServer("slow"))
-	box.timing.discoverWait = soon
-	expectList(t, box, []string{"slow"}, 1)
-	expect.Equal(t, "a call", say(t, box, "slow"), "said")
-}
-
 func TestAStartThatTimesOutIsRetriedWithNoTurnAsking(t *testing.T) {
-	server := newHangingServer(t, "s", "server/discover", "initialize")
+	server := newHangingServer(t, "s", "initialize")
 	box, log := newPatientBox(t, server.entry)
 	box.timing.startTimeout = 500 * time.Millisecond
 	_, err := box.Names(t.Context(), "s")
@@ -310,4 +262,32 @@ func TestACallThatHangsHoldsNoOther(t *testing.T) {
 	expect.Equal(t, "a call to another", say(t, box, "other"), "said")
 	server.recover()
 	hung.Wait()
+}
+
+func TestAChangedListThatHangsHoldsTurnsOnlyBriefly(t *testing.T) {
+	server := newHangingServer(t, "s")
+	box, _ := newPatientBox(t, server.entry)
+	box.timing.changeWait = soon
+	expectList(t, box, []string{"s"}, 1)
+	server.hangOn("tools/list")
+	for range 100 {
+		box.Refresh(t.Context(), Caller{}, []string{"s"})
+		expectList(t, box, []string{"s"}, 1)
+	}
+	<-server.held
+	expect.Equal(t, "listings", server.count("tools/list"), 2)
+}
+
+func TestAChangeBetweenCallsIsHeard(t *testing.T) {
+	server := newHangingServer(t, "s")
+	box, _ := newPatientBox(t, server.entry)
+	expectList(t, box, []string{"s"}, 1)
+	<-server.listening
+	addTool(server.server, "later")
+	<-server.announced
+	// The answer to a ping shows that the client has read what came before it.
+	for session := range server.server.Sessions() {
+		expect.NoError(t, session.Ping(t.Context(), nil))
+	}
+	expectList(t, box, []string{"s"}, 2)
 }

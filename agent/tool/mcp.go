@@ -24,13 +24,13 @@ type timing struct {
 	startWait time.Duration
 	// startTimeout allows for a command that installs its server first.
 	startTimeout time.Duration
-	// discoverWait is how long server/discover may go unanswered before initialize is tried.
-	discoverWait time.Duration
+	// changeWait is how long turns wait for a list that has changed, counted from the beginning of its fetch.
+	changeWait time.Duration
 	// listLifetime is the age at which a list of tools is fetched again.
 	listLifetime time.Duration
 }
 
-var defaultTiming = timing{startWait: 8 * time.Second, startTimeout: time.Minute, discoverWait: 2 * time.Second, listLifetime: time.Minute}
+var defaultTiming = timing{startWait: 8 * time.Second, startTimeout: time.Minute, changeWait: 2 * time.Second, listLifetime: time.Minute}
 
 var errStillStarting = errors.New("the server has not answered yet")
 
@@ -40,10 +40,11 @@ func retryDelay(failures int) time.Duration {
 
 // mcpServer is the Source for one configured MCP server. It connects again whenever the connection has ended.
 type mcpServer struct {
-	cfg      config.Tool
-	timing   timing
-	redactor *redact.Current
-	logger   *slog.Logger
+	cfg          config.Tool
+	timing       timing
+	messageBytes int
+	redactor     *redact.Current
+	logger       *slog.Logger
 	// ctx ends when the server is retired, or its Box is closed.
 	ctx    context.Context
 	retire context.CancelFunc

@@ -4,31 +4,34 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/parley/parley/internal/panics"
+	"github.com/tidwall/gjson"
 )
 
-// initializeVersion is the latest version of MCP that begins with initialize. Later ones begin with server/discover.
-const initializeVersion = "2025-11-25"
+const (
+	// initializeVersion is the latest version of MCP that begins with initialize. Later ones begin with server/discover.
+	initializeVersion = "2025-11-25"
+	firstVersion      = "2024-11-05"
+)
 
 var clientInfo = &mcp.Implementation{Name: "parley", Version: "1"}
+
+// handshake is a way to begin a session.
+type handshake struct {
+	// version is what initialize asks for. Without one, the session begins with server/discover.
+	version string
+	// overEvents chooses HTTP+SSE, the transport of the first version.
+	overEvents bool
+}
 
 func (s *mcpServer) dial(conn *mcpConn) (*mcp.ClientSession, error) {
 	// The session outlives this call, so the timeout ends the connection and not a context of its own.
 	deadline := time.AfterFunc(s.timing.startTimeout, conn.end)
-	client := mcp.NewClient(clientInfo, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{},
-		// It would send a call again.
-		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
-	})
-	client.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		h := &handshake{conn: conn, discoverWait: s.timing.discoverWait, next: next}
-		return h.send
-	})
-	session, err := client.Connect(conn.ctx, s.transport(conn.ctx), nil)
+	session, err := s.tryHandshakes(conn.ctx)
 	timedOut := !deadline.Stop()
 	if err != nil && timedOut {
 		return nil, fmt.Errorf("the server did not answer within %s", s.timing.startTimeout)
@@ -36,57 +39,111 @@ func (s *mcpServer) dial(conn *mcpConn) (*mcp.ClientSession, error) {
 	return session, err
 }
 
-// handshake copes with an older server that ignores server/discover. The SDK tries initialize only after a refusal.
-//
-// An unanswered server/discover is left open, for two reasons. Cancelling it sends a notification, which an older server
-// may refuse in a way that ends the connection. And a newer server that was only slow to start answers it after all,
-// and then refuses initialize.
-type handshake struct {
-	conn         *mcpConn
-	discoverWait time.Duration
-	next         mcp.MethodHandler
-	// initialized is the server's answer, if initialize was sent before the SDK asked for that.
-	initialized mcp.Result
+// tryHandshakes begins with initialize, since older servers exit on server/discover or stop answering, while one that has
+// dropped initialize refuses it properly. If no handshake works, the error is that of the first, unless a later one is final.
+func (s *mcpServer) tryHandshakes(ctx context.Context) (*mcp.ClientSession, error) {
+	session, firstErr := s.open(ctx, handshake{version: initializeVersion})
+	if firstErr == nil || isFinal(firstErr) {
+		return session, firstErr
+	}
+	var others []handshake
+	if version := olderVersion(firstErr); version != "" {
+		others = append(others, handshake{version: version})
+	}
+	others = append(others, handshake{})
+	if s.cfg.URL != "" {
+		others = append(others, handshake{version: initializeVersion, overEvents: true})
+	}
+	for _, h := range others {
+		if ctx.Err() != nil {
+			break
+		}
+		if session, err := s.open(ctx, h); err == nil || isFinal(err) {
+			return session, err
+		}
+	}
+	return nil, firstErr
 }
 
-func (h *handshake) send(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+// olderVersion is for a server that has refused initialize, where most would have answered with a version of their own.
+// It is the latest that the refusal lists, or else the first of all. It is empty if no version can help.
+func olderVersion(err error) string {
+	refusal, refused := errors.AsType[*jsonrpc.Error](err)
+	if !refused || refusal.Code == transportCode || refusal.Code == jsonrpc.CodeMethodNotFound {
+		return ""
+	}
+	listed := gjson.GetBytes(refusal.Data, "supported").Array()
+	if len(listed) == 0 {
+		return firstVersion
+	}
+	for _, version := range mcp.SupportedProtocolVersions() {
+		if version < initializeVersion && slices.ContainsFunc(listed, func(l gjson.Result) bool { return l.Str == version }) {
+			return version
+		}
+	}
+	return ""
+}
+
+// finalError is a failure that no other handshake can mend.
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+func isFinal(err error) bool {
+	_, final := errors.AsType[finalError](err)
+	return final
+}
+
+// open starts the server or dials it, and begins a session in one way.
+func (s *mcpServer) open(ctx context.Context, h handshake) (*mcp.ClientSession, error) {
+	var transport mcp.Transport
+	web := &httpTransport{server: s}
 	switch {
-	case method == "server/discover":
-		return h.discover(ctx, method, req)
-	case method == "initialize" && h.initialized != nil:
-		return h.initialized, nil
+	case s.cfg.URL == "":
+		transport = stdioTransport{entry: s.cfg, messageBytes: s.messageBytes, logger: s.logger}
+	case h.overEvents:
+		transport = eventStreamTransport{web}
+	default:
+		// The size is checked in httpTransport, where too large a result fails only its own call.
+		transport = &mcp.StreamableClientTransport{Endpoint: s.cfg.URL, HTTPClient: web.client(), DisableStandaloneSSE: true, MaxEventSize: 2 * s.messageBytes}
 	}
-	result, err := h.next(ctx, method, req)
-	if err != nil && method == "notifications/initialized" {
-		// The SDK now closes the session, which would wait for the open request.
-		h.conn.end()
+	tapped := &tap{transport: transport, toolsChanged: s.announceChange}
+	session, err := s.newClient(web).Connect(ctx, tapped, &mcp.ClientSessionOptions{ProtocolVersion: h.version})
+	if err != nil {
+		tapped.closeIfOpen()
+		return nil, err
 	}
-	return result, err
+	version := session.InitializeResult().ProtocolVersion
+	web.version.Store(&version)
+	// In later versions the SDK subscribes to changes itself.
+	if s.cfg.URL != "" && !h.overEvents && version <= initializeVersion && announcesChanges(session) {
+		s.conns.Go(func() { web.listen(ctx, tapped) })
+	}
+	return session, nil
 }
 
-func (h *handshake) discover(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-	var result mcp.Result
-	answered := make(chan error, 1)
-	go func() {
-		answered <- panics.Catch(func() (err error) {
-			result, err = h.next(ctx, method, req)
-			return err
-		})
-	}()
-	select {
-	case err := <-answered:
-		return result, err
-	case <-time.After(h.discoverWait):
-	}
-
-	initialized, err := h.next(h.conn.ctx, "initialize", &mcp.InitializeRequest{
-		Session: req.GetSession().(*mcp.ClientSession),
-		Params:  &mcp.InitializeParams{ProtocolVersion: initializeVersion, ClientInfo: clientInfo, Capabilities: &mcp.ClientCapabilities{}},
+func (s *mcpServer) newClient(web *httpTransport) *mcp.Client {
+	client := mcp.NewClient(clientInfo, &mcp.ClientOptions{
+		Capabilities: &mcp.ClientCapabilities{},
+		// It would send a call again.
+		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
+		// The tap has seen the notification by now. This comes after the SDK has dropped its own copy of the list.
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { s.announceChange() },
+		Logger:                 s.logger.With("event", "tool.protocol"),
 	})
-	if err == nil {
-		h.initialized = initialized
-		return nil, errors.New("the server answered initialize instead")
-	}
-	err = <-answered
-	return result, err
+	client.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, req)
+			if initialized, ok := result.(*mcp.InitializeResult); ok && slices.Contains(mcp.SupportedProtocolVersions(), initialized.ProtocolVersion) {
+				web.version.Store(&initialized.ProtocolVersion)
+			}
+			return result, err
+		}
+	})
+	return client
+}
+
+func announcesChanges(session *mcp.ClientSession) bool {
+	capabilities := session.InitializeResult().Capabilities
+	return capabilities != nil && capabilities.Tools != nil && capabilities.Tools.ListChanged
 }

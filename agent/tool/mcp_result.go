@@ -1,85 +1,175 @@
 package tool
 
 import (
-	"context"
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"net/url"
+	"path"
+	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/dustin/go-humanize"
+	"github.com/tidwall/gjson"
 
 	"github.com/parley/parley/agent/provider"
 )
 
-const (
-	// maxImageBytes bounds the images of one result together.
-	maxImageBytes = 3 << 20
-	// transportCode is the SDK's own, for a request that got no answer.
-	transportCode = -32005
-)
+// maxBinaryBytes bounds the images and files of one result together.
+const maxBinaryBytes = 25 << 20
 
-var notReached = Failure("The tool's server is unavailable. The call was not made.")
-
-// Call implements Source. It sends the call once, and never again.
-func (s *mcpServer) Call(ctx context.Context, _ Caller, call Call) (Result, error) {
-	var answer *mcp.CallToolResult
-	reached, err := s.withSession(ctx, s.timing.startWait, func(ctx context.Context, session *mcp.ClientSession) (err error) {
-		answer, err = session.CallTool(ctx, &mcp.CallToolParams{Name: call.Ref.Tool, Arguments: call.Arguments})
-		return err
-	})
-	if err == nil {
-		return resultOf(answer), nil
-	}
-	if ctx.Err() != nil {
-		return Result{}, context.Cause(ctx)
-	}
-	s.logger.Warn("a tool call failed", "event", "tool.failed", "tool", call.Ref.Tool, "error", err)
-	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	switch {
-	case !reached:
-		return notReached, nil
-	case errors.Is(err, context.DeadlineExceeded):
-		return Failure("The call timed out after %s. It may or may not have taken effect.", s.cfg.Timeout), nil
-	case refused && refusal.Code != transportCode:
-		return Failure("The tool's server refused the call: %s", refusal.Message), nil
-	}
-	return Failure("The tool's server failed during the call. It may or may not have taken effect."), nil
-}
-
-func resultOf(answer *mcp.CallToolResult) Result {
-	if answer.NeedsInput() {
+// resultOf reads the answer to a tools/call. Whatever it cannot pass on, it names in the text.
+func resultOf(raw json.RawMessage) Result {
+	answer := gjson.ParseBytes(raw)
+	if answer.Get("resultType").Str == "input_required" {
 		return Failure("The tool asked for further input, which this gateway cannot give.")
 	}
-	result := Result{IsError: answer.IsError}
-	var texts []string
-	imageRoom := maxImageBytes
-	for _, content := range answer.Content {
-		switch c := content.(type) {
-		case *mcp.TextContent:
-			texts = append(texts, c.Text)
-		case *mcp.ImageContent:
-			if image, ok := provider.ImageOf(c.Data); ok && len(c.Data) <= imageRoom {
-				result.Images = append(result.Images, image)
-				imageRoom -= len(c.Data)
-			} else {
-				texts = append(texts, "[An image that is too large, or of a kind that cannot be shown.]")
-			}
-		case *mcp.ResourceLink:
-			texts = append(texts, fmt.Sprintf("[Resource %q: %s]", c.Name, c.URI))
-		case *mcp.EmbeddedResource:
-			if c.Resource != nil {
-				texts = append(texts, fmt.Sprintf("[Resource %s (%s)]\n%s", c.Resource.URI, c.Resource.MIMEType, c.Resource.Text))
-			}
-		default:
-			texts = append(texts, "[Content of a kind that cannot be shown.]")
+	r := resultReader{room: maxBinaryBytes}
+	content := answer.Get("content")
+	for _, block := range content.Array() {
+		r.addBlock(block)
+	}
+	structured := answer.Get("structuredContent")
+	if structured.Type != gjson.Null {
+		r.addStructured(structured)
+	}
+	if !content.Exists() && !structured.Exists() && len(answer.Map()) > 0 {
+		// Such as the toolResult of MCP's first drafts.
+		r.say("%s", answer.Raw)
+	}
+	r.result.Text = strings.Join(r.texts, "\n")
+	r.result.IsError = answer.Get("isError").Bool()
+	return r.result
+}
+
+type resultReader struct {
+	result Result
+	texts  []string
+	// room is what is left of maxBinaryBytes.
+	room int
+	// encoded holds each piece of binary content, as the JSON string in which it came.
+	encoded []string
+}
+
+func (r *resultReader) say(format string, args ...any) {
+	r.texts = append(r.texts, fmt.Sprintf(format, args...))
+}
+
+func (r *resultReader) addBlock(block gjson.Result) {
+	kind := block.Get("type").Str
+	switch {
+	case block.Type == gjson.String:
+		r.texts = append(r.texts, block.Str)
+	case kind == "text":
+		r.texts = append(r.texts, block.Get("text").String())
+	case kind == "resource_link":
+		r.addLink(block)
+	case kind == "resource":
+		r.addResource(block.Get("resource"))
+	case kind == "image", kind == "audio", block.Get("data").Type == gjson.String && block.Get("mimeType").Exists():
+		r.addBinary(File{MimeType: block.Get("mimeType").Str}, block.Get("data"))
+	default:
+		r.say("[Content of an unknown kind]\n%s", block.Raw)
+	}
+}
+
+func (r *resultReader) addLink(link gjson.Result) {
+	text := fmt.Sprintf("[Resource %q: %s]", link.Get("name").Str, link.Get("uri").Str)
+	for _, key := range []string{"title", "description", "mimeType", "size"} {
+		if detail := link.Get(key).String(); detail != "" {
+			text += fmt.Sprintf("\n%s: %s", key, detail)
 		}
 	}
-	if len(texts) == 0 && answer.StructuredContent != nil {
-		structured, _ := json.Marshal(answer.StructuredContent) // it was decoded from JSON
-		texts = append(texts, string(structured))
+	r.texts = append(r.texts, text)
+}
+
+func (r *resultReader) addResource(resource gjson.Result) {
+	uri := resource.Get("uri").Str
+	mimeType := resource.Get("mimeType").Str
+	r.say("[Resource %s (%s)]", uri, cmp.Or(mimeType, "of no stated type"))
+	if text := resource.Get("text").String(); text != "" {
+		r.texts = append(r.texts, text)
 	}
-	result.Text = strings.Join(texts, "\n")
-	return result
+	if blob := resource.Get("blob"); blob.Type != gjson.Null {
+		r.addBinary(File{Name: fileName(uri), MimeType: mimeType}, blob)
+	}
+}
+
+func fileName(uri string) string {
+	u, err := url.Parse(uri)
+	if err != nil {
+		return path.Base(uri)
+	}
+	if name := strings.Trim(cmp.Or(u.Path, u.Opaque), "/"); name != "" {
+		return path.Base(name)
+	}
+	return u.Host
+}
+
+// addBinary fills in the file's data, and keeps it as an image if its bytes are those of one.
+func (r *resultReader) addBinary(file File, encoded gjson.Result) {
+	r.encoded = append(r.encoded, encoded.Raw)
+	what := cmp.Or(file.MimeType, "no stated type")
+	data, err := decodeBase64(encoded.Str)
+	image, isImage := provider.ImageOf(data)
+	switch {
+	case err != nil:
+		r.say("[Content of %s was left out: it is not valid base64.]", what)
+		return
+	case len(data) == 0:
+		r.say("[Content of %s, which is empty.]", what)
+	case len(data) > r.room:
+		r.say("[Content of %s (%s) was left out: a result may hold %d MiB of images and files.]", what, humanize.IBytes(uint64(len(data))), maxBinaryBytes>>20)
+		return
+	case isImage:
+		r.result.Images = append(r.result.Images, image)
+	default:
+		file.Data = data
+		r.result.Files = append(r.result.Files, file)
+	}
+	r.room -= len(data)
+}
+
+// decodeBase64 also takes what servers send by mistake: a data URL, no padding, or the alphabet for URLs.
+func decodeBase64(text string) ([]byte, error) {
+	if strings.HasPrefix(text, "data:") {
+		_, text, _ = strings.Cut(text, ",")
+	}
+	text = strings.TrimRight(text, "=\r\n")
+	if strings.ContainsAny(text, "-_") {
+		return base64.RawURLEncoding.DecodeString(text)
+	}
+	return base64.RawStdEncoding.DecodeString(text)
+}
+
+// addStructured adds structuredContent, less what the content has said already. Its numbers stay as they were written.
+func (r *resultReader) addStructured(structured gjson.Result) {
+	// The SDKs wrap a value that is no object in one with a single key.
+	same := []gjson.Result{structured}
+	if fields := structured.Map(); len(fields) == 1 {
+		for _, only := range fields {
+			same = append(same, only)
+		}
+	}
+	if slices.ContainsFunc(same, r.hasSaid) {
+		return
+	}
+	text := structured.Raw
+	for _, encoded := range r.encoded {
+		// A short string may stand for something else as well.
+		if len(encoded) > 64 {
+			text = strings.ReplaceAll(text, encoded, `"[the binary content of this result]"`)
+		}
+	}
+	r.texts = append(r.texts, gjson.Get(text, "@ugly").Raw)
+}
+
+// hasSaid reports whether a block of text is the value: the string itself, or its JSON in any layout.
+func (r *resultReader) hasSaid(value gjson.Result) bool {
+	if value.Type == gjson.String {
+		return slices.Contains(r.texts, value.Str)
+	}
+	compact := value.Get("@ugly").Raw
+	return slices.ContainsFunc(r.texts, func(text string) bool { return gjson.Valid(text) && gjson.Get(text, "@ugly").Raw == compact })
 }

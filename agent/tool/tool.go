@@ -6,39 +6,31 @@
 //   - An MCP server is started or dialled when a turn first needs it, and again once it has died.
 //   - Turns wait only for its first start, and only for 8 s. After that its tools are listed from memory, and fetched in the background.
 //   - A call to it is sent at most once, and ends within the server's timeout.
-//   - Its process gets the configured environment and PATH, and nothing else of the gateway's.
+//   - Its process gets the configured environment and a few harmless variables such as PATH and HOME, and nothing else of the gateway's.
+//   - What a result holds is passed on, or else named in its text as left out.
 package tool
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"reflect"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/clip"
-	"github.com/parley/parley/internal/metrics"
-	"github.com/parley/parley/internal/panics"
 	"github.com/parley/parley/internal/redact"
 )
-
-// Offer is a tool as a model sees it.
-type Offer struct {
-	provider.Tool
-	Ref      Ref
-	Approval config.Approval
-}
 
 // Box holds the configured sources of tools. It is safe for concurrent use.
 type Box struct {
 	configured func() []config.Tool
 	timing     timing
-	redactor   *redact.Current
-	logger     *slog.Logger
+	// messageBytes is maxMessageBytes, unless a test lowers it.
+	messageBytes int
+	redactor     *redact.Current
+	logger       *slog.Logger
 	// ctx ends with Close, which waits for conns.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -51,7 +43,7 @@ type Box struct {
 
 // NewBox starts nothing yet. It asks for the configuration at each use, and so follows a reload.
 func NewBox(configured func() []config.Tool, redactor *redact.Current, logger *slog.Logger) *Box {
-	b := &Box{configured: configured, timing: defaultTiming, redactor: redactor, logger: logger, servers: map[string]*mcpServer{}, overrides: map[string]Source{}}
+	b := &Box{configured: configured, timing: defaultTiming, messageBytes: maxMessageBytes, redactor: redactor, logger: logger, servers: map[string]*mcpServer{}, overrides: map[string]Source{}}
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	return b
 }
@@ -68,62 +60,6 @@ func (b *Box) Override(name string, source Source) {
 func (b *Box) Close() {
 	b.cancel()
 	b.conns.Wait()
-}
-
-// List asks the named sources for their tools, all at once, and gives each tool a name that no other has.
-// The sources that could not be asked are returned as unavailable.
-func (b *Box) List(ctx context.Context, caller Caller, sources []string) (offers []Offer, unavailable []string) {
-	lists := make([][]Offer, len(sources))
-	errs := make([]error, len(sources))
-	var asking sync.WaitGroup
-	for i, name := range sources {
-		asking.Go(func() { lists[i], errs[i] = b.listOne(ctx, caller, name) })
-	}
-	asking.Wait()
-	for i, err := range errs {
-		if err != nil {
-			unavailable = append(unavailable, sources[i])
-			metrics.ToolsUnavailable(sources[i])
-		}
-	}
-	offers = slices.Concat(lists...)
-	assignNames(offers)
-	return offers, unavailable
-}
-
-// Names lists the tools of one configured source, or says why it cannot be asked. Unlike List, it waits for the whole of a first start.
-func (b *Box) Names(ctx context.Context, server string) (names []string, err error) {
-	source, _ := b.source(server)
-	if s, isMCP := source.(*mcpServer); isMCP {
-		if _, err := s.listWithin(ctx, noLimit); err != nil {
-			return nil, err
-		}
-	}
-	offers, err := b.listOne(ctx, Caller{}, server)
-	for _, offer := range offers {
-		names = append(names, offer.Ref.Tool)
-	}
-	return names, err
-}
-
-func (b *Box) listOne(ctx context.Context, caller Caller, name string) (offers []Offer, err error) {
-	source, entry := b.source(name)
-	if source == nil {
-		return nil, errors.ErrUnsupported
-	}
-	var tools []provider.Tool
-	panicked := panics.Catch(func() error {
-		tools, err = source.List(ctx, caller)
-		return nil
-	})
-	if panicked != nil {
-		b.logger.Error("could not list a server's tools", "event", "tool.unavailable", "server", name, "error", panicked)
-		return nil, panicked
-	}
-	for _, t := range tools {
-		offers = append(offers, Offer{Tool: t, Ref: Ref{Server: name, Tool: t.Name}, Approval: approvalOf(entry, t.Name)})
-	}
-	return offers, err
 }
 
 // Approval says who must agree to a call now. A reload may have changed that since the tool was offered.
@@ -150,6 +86,9 @@ func (b *Box) Run(ctx context.Context, caller Caller, call Call) (Result, error)
 	if source == nil {
 		return notReached, nil
 	}
+	if !entry.Offers(call.Ref.Tool) {
+		return Failure("This call was not made: the tool is no longer available."), nil
+	}
 	result, err := source.Call(ctx, caller, call)
 	if err != nil {
 		return Result{}, err
@@ -173,7 +112,7 @@ func (b *Box) source(name string) (Source, config.Tool) {
 		return source, entries[i]
 	}
 	if b.servers[name] == nil {
-		s := &mcpServer{cfg: entries[i], timing: b.timing, redactor: b.redactor, logger: b.logger.With("server", name), conns: &b.conns}
+		s := &mcpServer{cfg: entries[i], timing: b.timing, messageBytes: b.messageBytes, redactor: b.redactor, logger: b.logger.With("server", name), conns: &b.conns}
 		s.inUse = func() bool { return b.holds(s) }
 		s.ctx, s.retire = context.WithCancel(b.ctx)
 		b.servers[name] = s

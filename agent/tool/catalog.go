@@ -1,0 +1,121 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/metrics"
+	"github.com/parley/parley/internal/panics"
+)
+
+// Offer is a tool as a model sees it.
+type Offer struct {
+	provider.Tool
+	Ref      Ref
+	Approval config.Approval
+}
+
+// Catalog is what some sources have for one caller, at one moment.
+type Catalog struct {
+	// Offers each have a name that no other has.
+	Offers []Offer
+	// Instructions are what sources say about the use of their tools, by the source's name. They are bounded and masked.
+	Instructions map[string]string
+	// Unavailable names the sources that could not be asked.
+	Unavailable []string
+}
+
+// listing is one source's part of a Catalog.
+type listing struct {
+	offers       []Offer
+	instructions string
+	err          error
+}
+
+// Catalog asks the named sources for their tools, all at once.
+func (b *Box) Catalog(ctx context.Context, caller Caller, sources []string) Catalog {
+	listings := make([]listing, len(sources))
+	var asking sync.WaitGroup
+	for i, name := range sources {
+		asking.Go(func() { listings[i] = b.listOne(ctx, caller, name) })
+	}
+	asking.Wait()
+	catalog := Catalog{Instructions: map[string]string{}}
+	for i, l := range listings {
+		catalog.Offers = append(catalog.Offers, l.offers...)
+		if l.instructions != "" {
+			catalog.Instructions[sources[i]] = l.instructions
+		}
+		if l.err != nil {
+			catalog.Unavailable = append(catalog.Unavailable, sources[i])
+		}
+	}
+	assignNames(catalog.Offers)
+	return catalog
+}
+
+// List is the offers of Catalog, and the sources that could not be asked. It counts each of those in the metrics.
+func (b *Box) List(ctx context.Context, caller Caller, sources []string) (offers []Offer, unavailable []string) {
+	catalog := b.Catalog(ctx, caller, sources)
+	for _, name := range catalog.Unavailable {
+		metrics.ToolsUnavailable(name)
+	}
+	return catalog.Offers, catalog.Unavailable
+}
+
+// Refresh follows calls to the named sources. Those whose tools can change are asked for them again, since a server may
+// announce the change that a call has made only after its result. It waits for them as Catalog does for an announced change.
+func (b *Box) Refresh(ctx context.Context, _ Caller, sources []string) {
+	var asking sync.WaitGroup
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(sources))) {
+		source, _ := b.source(name)
+		if s, isMCP := source.(*mcpServer); isMCP {
+			asking.Go(func() { s.refresh(ctx) })
+		}
+	}
+	asking.Wait()
+}
+
+// Names lists the tools that one configured source offers, or says why it cannot be asked. Unlike List, it waits for the whole of a first start.
+func (b *Box) Names(ctx context.Context, server string) (names []string, err error) {
+	source, _ := b.source(server)
+	if s, isMCP := source.(*mcpServer); isMCP {
+		if _, err := s.listWithin(ctx, noLimit); err != nil {
+			return nil, err
+		}
+	}
+	l := b.listOne(ctx, Caller{}, server)
+	for _, offer := range l.offers {
+		names = append(names, offer.Ref.Tool)
+	}
+	return names, l.err
+}
+
+func (b *Box) listOne(ctx context.Context, caller Caller, name string) (l listing) {
+	source, entry := b.source(name)
+	if source == nil {
+		return listing{err: errors.ErrUnsupported}
+	}
+	var tools []provider.Tool
+	panicked := panics.Catch(func() error {
+		tools, l.err = source.List(ctx, caller)
+		return nil
+	})
+	if panicked != nil {
+		b.logger.Error("could not list a server's tools", "event", "tool.unavailable", "server", name, "error", panicked)
+		return listing{err: panicked}
+	}
+	for _, t := range tools {
+		if entry.Offers(t.Name) {
+			l.offers = append(l.offers, Offer{Tool: t, Ref: Ref{Server: name, Tool: t.Name}, Approval: approvalOf(entry, t.Name)})
+		}
+	}
+	if s, isMCP := source.(*mcpServer); isMCP {
+		l.instructions = s.instructions()
+	}
+	return l
+}

@@ -1,0 +1,60 @@
+package tool
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/testing/expect"
+)
+
+func TestNothingInAResultIsDroppedInSilence(t *testing.T) {
+	png := "\x89PNG\r\n\x1a\n" + strings.Repeat("\xff", 60)
+	encoded := base64.StdEncoding.EncodeToString([]byte(png))
+	image := []provider.Image{{MimeType: "image/png", Data: []byte(png)}}
+	for _, c := range []struct {
+		name, sent string
+		want       Result
+	}{
+		{"nothing", `{"content":[]}`, Result{}},
+		{"an error", `{"content":[{"type":"text","text":"no"}],"isError":true}`, Result{Text: "no", IsError: true}},
+		{"a summary and data", `{"content":[{"type":"text","text":"2 rows"}],"structuredContent":{"rows": [1, 2.50]}}`, Result{Text: "2 rows\n" + `{"rows":[1,2.50]}`}},
+		{"data alone", `{"structuredContent":{"a":1}}`, Result{Text: `{"a":1}`}},
+		{"data twice", `{"content":[{"type":"text","text":"{\n \"a\": 1, \"b\": 2}"}],"structuredContent":{"a":1,"b":2}}`, Result{Text: "{\n \"a\": 1, \"b\": 2}"}},
+		{"text twice", `{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`, Result{Text: "hi"}},
+		{"an image twice", `{"content":[{"type":"image","data":"` + encoded + `"}],"structuredContent":{"w":1,"data":"` + encoded + `"}}`,
+			Result{Text: `{"w":1,"data":"[the binary content of this result]"}`, Images: image}},
+		{"an image with a wrong label", `{"content":[{"type":"image","mimeType":"image/jpeg","data":"data:image/jpeg;base64,` + encoded + `"}]}`, Result{Images: image}},
+		{"an image in base64 for URLs", `{"content":[{"type":"image","data":"` + base64.RawURLEncoding.EncodeToString([]byte(png)) + `"}]}`, Result{Images: image}},
+		{"an image as a resource", `{"content":[{"type":"resource","resource":{"uri":"a:b","blob":"` + encoded + `"}}]}`,
+			Result{Text: "[Resource a:b (of no stated type)]", Images: image}},
+		{"a drawing and audio", `{"content":[{"type":"image","mimeType":"image/svg+xml","data":"PHN2Zz4="},{"type":"audio","mimeType":"audio/wav","data":"UklGRg=="}]}`,
+			Result{Files: []File{{"", "image/svg+xml", []byte("<svg>")}, {"", "audio/wav", []byte("RIFF")}}}},
+		{"a document", `{"content":[{"type":"resource","resource":{"uri":"file:///a/my%20plan.pdf?v=1","mimeType":"application/pdf","blob":"JVBERg=="}}]}`,
+			Result{Text: "[Resource file:///a/my%20plan.pdf?v=1 (application/pdf)]", Files: []File{{"my plan.pdf", "application/pdf", []byte("%PDF")}}}},
+		{"a text resource", `{"content":[{"type":"resource","resource":{"uri":"a:b","mimeType":"text/plain","text":"hi"}}]}`, Result{Text: "[Resource a:b (text/plain)]\nhi"}},
+		{"a link", `{"content":[{"type":"resource_link","uri":"a:b","name":"plan","description":"For May","size":12}]}`,
+			Result{Text: "[Resource \"plan\": a:b]\ndescription: For May\nsize: 12"}},
+		{"damaged data", `{"content":[{"type":"text","text":"hi"},{"type":"audio","mimeType":"audio/wav","data":"?"}]}`,
+			Result{Text: "hi\n[Content of audio/wav was left out: it is not valid base64.]"}},
+		{"an unknown kind", `{"content":[{"type":"chart","x":1}]}`, Result{Text: "[Content of an unknown kind]\n" + `{"type":"chart","x":1}`}},
+		{"a bare string", `{"content":"hi"}`, Result{Text: "hi"}},
+		{"the first drafts", `{"toolResult":5}`, Result{Text: `{"toolResult":5}`}},
+		{"a question", `{"resultType":"input_required"}`, Failure("The tool asked for further input, which this gateway cannot give.")},
+	} {
+		expect.Equal(t, c.name, resultOf([]byte(c.sent)), c.want)
+	}
+}
+
+func TestBinaryContentOverTheLimitIsNamed(t *testing.T) {
+	r := resultReader{room: 5}
+	for _, size := range []int{3, 3, 2} {
+		r.addBlock(gjson.Parse(fmt.Sprintf(`{"type":"audio","mimeType":"audio/wav","data":%q}`, base64.StdEncoding.EncodeToString(make([]byte, size)))))
+	}
+	expect.Equal(t, "the files", len(r.result.Files), 2)
+	expect.Equal(t, "the text", r.texts, []string{"[Content of audio/wav (3 B) was left out: a result may hold 25 MiB of images and files.]"})
+}
