@@ -22,6 +22,10 @@ type backend struct {
 	coolingDown expiringInt
 	// window is the context size that an overflow error named.
 	window expiringInt
+	// learnt holds the quirks that refusals have taught.
+	learnt expiringInt
+	// overridden says that the provider is not a built-in one, and so knows no quirks.
+	overridden bool
 	// calls counts the answers under way.
 	calls atomic.Int64
 }
@@ -57,7 +61,7 @@ func (bs *backends) of(model config.Model) *backend {
 		bs.providers[entry] = bs.newProvider(entry)
 	}
 	if bs.models[key] == nil {
-		bs.models[key] = &backend{provider: bs.providers[entry], model: model, entry: entry}
+		bs.models[key] = &backend{provider: bs.providers[entry], model: model, entry: entry, overridden: bs.overrides[entry.Name] != nil}
 	}
 	return bs.models[key]
 }
@@ -69,6 +73,8 @@ func (bs *backends) newProvider(entry config.Provider) (made provider.Provider) 
 	switch entry.Kind {
 	case config.KindOpenAI:
 		made = openai.New(optionsOf(entry))
+	case config.KindOpenAIResponses:
+		made = openai.NewResponses(optionsOf(entry))
 	case config.KindAnthropic:
 		made = anthropic.New(optionsOf(entry))
 	case config.KindEcho:
@@ -88,7 +94,9 @@ func entryOf(cfg config.Config, model config.Model) config.Provider {
 }
 
 func optionsOf(entry config.Provider) provider.Options {
-	return provider.Options{BaseURL: entry.BaseURL, APIKey: entry.APIKey, IdleTimeout: entry.IdleTimeout, MaxTokensField: entry.MaxTokensField}
+	return provider.Options{
+		BaseURL: entry.BaseURL, APIKey: entry.APIKey, Header: new(entry.Headers.HTTP()), IdleTimeout: entry.IdleTimeout, MaxTokensField: entry.MaxTokensField,
+	}
 }
 
 // expiringInt is a number that holds until a deadline, and is 0 from then on.

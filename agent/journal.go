@@ -97,6 +97,8 @@ type PastTurn struct {
 	Steps   []Step
 	// Reply is the text that follows the last step.
 	Reply string
+	// Thinking is the reasoning behind Reply. It is needed only for a turn with steps.
+	Thinking string
 }
 
 // Step is an answer of the model that called tools.

@@ -68,6 +68,6 @@ type modelLoop struct {
 	past Past
 	// summaryFailed keeps each later step from paying for another try.
 	summaryFailed bool
-	// promptCaps is the most bytes of prompt that each model may be sent, once it has refused more.
-	promptCaps map[*backend]int
+	// adaptations has an entry for each model that this run has asked.
+	adaptations map[*backend]*adaptation
 }

@@ -18,7 +18,7 @@ func memoryToRecall(reach Reach) int { return recallBytes + 2*reach.Bytes }
 func memoryOfPast(past Past) int {
 	bytes := len(past.System) + len(past.Summary) + memoryOfMessage(past.Message)
 	for _, earlier := range past.Turns {
-		bytes += memoryOfMessage(earlier.Message) + len(earlier.Reply)
+		bytes += memoryOfMessage(earlier.Message) + len(earlier.Reply) + len(earlier.Thinking)
 		for _, step := range earlier.Steps {
 			for _, call := range step.Calls {
 				bytes += len(call.Arguments) + len(call.Result.Text)

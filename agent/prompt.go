@@ -37,7 +37,7 @@ func sizeOf(req *provider.Request) int {
 func sizeOfMessages(messages ...provider.Message) (size int) {
 	for i := range messages {
 		m := &messages[i]
-		size += MessageOverhead + len(m.Text) + len(m.Images)*ImageSize + len(m.Replay)
+		size += MessageOverhead + len(m.Text) + len(m.Images)*ImageSize + len(m.Replay) + len(m.Thinking)
 		for _, call := range m.ToolCalls {
 			size += MessageOverhead + len(call.Name) + len(call.Arguments)
 		}
@@ -60,7 +60,7 @@ func (l *modelLoop) outputRoom(b *backend) int {
 
 // promptRoom is how many bytes the model may be sent.
 func (l *modelLoop) promptRoom(b *backend) int {
-	return min((l.window(b)-l.outputRoom(b))*bytesPerToken, cmp.Or(l.promptCaps[b], unlimited))
+	return min((l.window(b)-l.outputRoom(b))*bytesPerToken, cmp.Or(l.adaptationFor(b).promptCap, unlimited))
 }
 
 // prompt reads the history and builds the next request, within the node's memory budget. The caller must release the memory.
@@ -135,7 +135,7 @@ func (l *modelLoop) fit(ctx context.Context, b *backend, room int) (*provider.Re
 
 func (l *modelLoop) system() string {
 	system := l.in.Agent.System
-	add := func(text string) { system = strings.TrimSpace(system + "\n\n" + text) }
+	add := func(text string) { system = addParagraph(system, text) }
 	if l.past.System != "" {
 		add(l.past.System)
 	}
@@ -144,6 +144,8 @@ func (l *modelLoop) system() string {
 	}
 	return system
 }
+
+func addParagraph(text, paragraph string) string { return strings.TrimSpace(text + "\n\n" + paragraph) }
 
 // trim bounds each message and each tool result of the earlier turns.
 type trim struct{ message, result int }
@@ -167,18 +169,24 @@ func (l *modelLoop) earlier(past Past, limits trim) []provider.Message {
 	return messages
 }
 
+// noReply stands for the reply of a turn that failed, or was stopped before it began.
+const noReply = "[No reply was given.]"
+
 // appendTurn gives every turn a reply, since many chat templates insist that the roles alternate.
 func (l *modelLoop) appendTurn(messages []provider.Message, earlier PastTurn, limits trim) []provider.Message {
 	earlier.Message.Text = clip.Middle(earlier.Message.Text, limits.message)
 	messages = append(messages, earlier.Message)
 	// Some servers refuse calls in a prompt that offers no tools.
-	if len(l.offers) > 0 {
+	reply := provider.Message{Role: provider.RoleAssistant}
+	if len(l.offers) > 0 && len(earlier.Steps) > 0 {
 		messages = appendSteps(messages, earlier.Steps, limits.result)
+		reply.Thinking = clip.Middle(earlier.Thinking, limits.result)
 	}
 	if strings.TrimSpace(earlier.Reply) == "" {
-		earlier.Reply = "[No reply was given.]"
+		earlier.Reply = noReply
 	}
-	return append(messages, provider.Message{Role: provider.RoleAssistant, Text: clip.Middle(earlier.Reply, limits.message)})
+	reply.Text = clip.Middle(earlier.Reply, limits.message)
+	return append(messages, reply)
 }
 
 func appendSteps(messages []provider.Message, steps []Step, resultLimit int) []provider.Message {

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -66,9 +65,6 @@ func drawSteps(t *rapid.T) (steps []Step) {
 }
 
 func TestEveryRequestFitsAndKeepsCallsWithTheirResults(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		past := Past{Message: provider.Message{Role: provider.RoleUser, Text: drawText(t, 2000)}}
 		for i := range rapid.IntRange(0, 12).Draw(t, "turns") {

@@ -42,25 +42,54 @@ func (l *modelLoop) candidates() []*backend {
 	return append(healthy, coolingDown...)
 }
 
-// ask gets one whole answer, from the first model that gives one.
+// ask gets one whole answer, from the first model that gives one. Only if none does is any of them sent less of the conversation.
 func (l *modelLoop) ask(ctx context.Context) (result provider.Result, err error) {
 	candidates := l.candidates()
+	var refusing []*backend
 	for i, b := range candidates {
-		result, err = l.askWithRetries(ctx, b, candidates[i+1:])
-		if err == nil {
-			b.coolingDown.clear()
-		}
-		fault, failed := errors.AsType[*provider.Error](err)
-		if !failed && !errors.Is(err, ErrQueueTimeout) && !errors.Is(err, errPassedOver) {
+		wasHealthy := b.isHealthy()
+		result, err = l.askWithRetries(ctx, b, candidates[i+1:], b.entry.Retries)
+		if !leadsToFallback(err) {
 			return result, err
 		}
 		// The turns that this model failed to summarise were left out, and the next model may do better.
 		l.summaryFailed = false
+		fault, failed := errors.AsType[*provider.Error](err)
 		if failed && affectsOtherTurns(fault) && b.entry.Cooldown > 0 {
 			b.coolingDown.set(1, max(b.entry.Cooldown, min(fault.RetryAfter, maxRetryAfter)))
 		}
+		// A server that fails other turns too is having an outage, which more requests would only add to.
+		if failed && isRefusal(fault) && (wasHealthy || !fault.Transient) {
+			refusing = append(refusing, b)
+		}
+	}
+	for _, b := range refusing {
+		if result, simplerErr := l.askSimpler(ctx, b); !leadsToFallback(simplerErr) {
+			return result, simplerErr
+		}
 	}
 	return result, err
+}
+
+// leadsToFallback reports whether another model may succeed where this error came.
+func leadsToFallback(err error) bool {
+	_, failed := errors.AsType[*provider.Error](err)
+	return failed || errors.Is(err, ErrQueueTimeout) || errors.Is(err, errPassedOver) || errors.Is(err, errEmptyAnswer)
+}
+
+// askSimpler sends ever plainer and smaller requests to a model that has refused one, so that no old message can fail all later ones.
+func (l *modelLoop) askSimpler(ctx context.Context, b *backend) (provider.Result, error) {
+	for {
+		change := l.adaptationFor(b).simplify()
+		if change == "" {
+			return provider.Result{}, errPassedOver
+		}
+		l.in.Logger.Warn("asking a model again, with a simpler request", "event", "model.simplified", "model", b.model.String(), "change", change)
+		result, err := l.askWithRetries(ctx, b, nil, 0)
+		if fault, failed := errors.AsType[*provider.Error](err); !failed || !isRefusal(fault) {
+			return result, err
+		}
+	}
 }
 
 // affectsOtherTurns tells a fault of the provider from a fault of this one request.
@@ -73,12 +102,16 @@ func affectsOtherTurns(fault *provider.Error) bool {
 }
 
 // askWithRetries waits again while the provider is full. It tries another transient failure again after a pause,
-// and an overflow with a smaller prompt. Fallbacks are the models that would be asked next.
-func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []*backend) (provider.Result, error) {
+// an overflow with a smaller prompt, a refusal with its remedy, and an empty answer once. Fallbacks are the models that would be asked next.
+func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []*backend, retries int) (provider.Result, error) {
 	r := &request{backend: b, fallbacks: fallbacks, ticket: l.in.Queues.Join(b.entry)}
 	var failures, overflows, refusals int
 	for {
 		result, full, err := l.try(ctx, r)
+		if errors.Is(err, errEmptyAnswer) && !r.wasEmpty {
+			r.wasEmpty = true
+			continue
+		}
 		fault, failed := errors.AsType[*provider.Error](err)
 		if !failed || errors.Is(err, r.lastOverflow) {
 			return result, err
@@ -96,6 +129,10 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []
 			continue
 		}
 		l.in.Logger.Warn("a model call failed", "event", "model.failed", "model", b.model.String(), "error", fault)
+		if change := l.adaptationFor(b).remedy(fault); change != "" {
+			l.in.Logger.Warn("asking a model again, as its refusal suggests", "event", "model.adapted", "model", b.model.String(), "change", change)
+			continue
+		}
 		if fault.Kind == provider.ContextOverflow && overflows < maxOverflows {
 			r.lastOverflow, r.refusedSize = err, r.size
 			l.recordOverflow(b, fault, r.size)
@@ -105,7 +142,7 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []
 		}
 		// A stalled server has cost the sender a whole idle timeout already.
 		stalled := fault.Kind == provider.Timeout && !fault.StaleConnection
-		if !fault.Transient || stalled || failures >= b.entry.Retries || fault.RetryAfter > maxRetryDelay {
+		if !fault.Transient || stalled || failures >= retries || fault.RetryAfter > maxRetryDelay {
 			return result, err
 		}
 		pause := max(fault.RetryAfter, backoff.Delay(failures, firstRetryDelay, maxRetryDelay))
@@ -124,6 +161,7 @@ type request struct {
 	// size is that of the last prompt. After an overflow, only one below refusedSize is worth sending.
 	size, refusedSize int
 	lastOverflow      error
+	wasEmpty          bool
 }
 
 // shouldWait says whether to wait for a full provider, instead of counting a failure that leads to the fallbacks.
@@ -142,8 +180,8 @@ func (r *request) hasHealthyFallback() bool {
 	return slices.ContainsFunc(r.fallbacks, (*backend).isHealthy)
 }
 
-// errPassedOver leaves a model that began to cool down while the turn waited for it.
-var errPassedOver = errors.New("the model has failed another turn meanwhile")
+// errPassedOver leaves a model without asking it: it began to cool down while the turn waited, or no simpler request is left.
+var errPassedOver = errors.New("the model was passed over")
 
 // try waits for a place, builds a prompt, and calls the model once. Full says that the call failed for want of a place.
 func (l *modelLoop) try(ctx context.Context, r *request) (result provider.Result, full bool, err error) {
@@ -163,6 +201,8 @@ func (l *modelLoop) try(ctx context.Context, r *request) (result provider.Result
 		return result, false, err
 	}
 	defer memory.Release()
+	adaptation := l.adaptationFor(b)
+	adaptation.prepare(req)
 	r.size = sizeOf(req)
 	if r.lastOverflow != nil && r.size >= r.refusedSize {
 		// Nothing is left to take out.
@@ -172,16 +212,24 @@ func (l *modelLoop) try(ctx context.Context, r *request) (result provider.Result
 	b.calls.Add(1)
 	defer b.calls.Add(-1)
 	result, err = l.callModel(ctx, b, req, l.events.Emit, forReply)
+	if err != nil {
+		return result, false, err
+	}
+	b.coolingDown.clear()
+	adaptation.remember()
+	if len(result.ToolCalls) == 0 && adaptation.hidesNewImages() {
+		err = l.events.Emit(provider.Delta{Text: []byte(unseenImagesNote)})
+	}
 	return result, false, err
 }
+
+// unseenImagesNote is the gateway's own, since a model may not say that it saw nothing.
+const unseenImagesNote = "\n\n(This model cannot see images, so it answered without those in your message.)"
 
 // recordOverflow halves this turn's prompt, whose text may be unusually dense. A window that the server named holds for later turns too.
 func (l *modelLoop) recordOverflow(b *backend, fault *provider.Error, refusedSize int) {
 	if fault.Window > 0 {
 		b.window.set(fault.Window, windowLifetime)
 	}
-	if l.promptCaps == nil {
-		l.promptCaps = map[*backend]int{}
-	}
-	l.promptCaps[b] = max(refusedSize/2, 1)
+	l.adaptationFor(b).promptCap = max(refusedSize/2, 1)
 }

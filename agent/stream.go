@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,6 +18,8 @@ const (
 	forReply purpose = iota
 	forSummary
 )
+
+var errEmptyAnswer = wire.Errorf(wire.CodeProviderError, "the model's answer was empty, also when it was asked again")
 
 // callModel is the one place where a model is called: within the budget, through the redactor, and charged for.
 func (l *modelLoop) callModel(ctx context.Context, b *backend, req *provider.Request, emit func(provider.Delta) error, why purpose) (provider.Result, error) {
@@ -36,7 +39,7 @@ func (l *modelLoop) callModel(ctx context.Context, b *backend, req *provider.Req
 			call.FirstToken = time.Now()
 		}
 		received += len(d.Text)
-		gotText = gotText || !d.Thinking
+		gotText = gotText || !d.Thinking && len(bytes.TrimSpace(d.Text)) > 0
 		return masked.write(d)
 	})
 	call.Err = err
@@ -54,6 +57,8 @@ func (l *modelLoop) callModel(ctx context.Context, b *backend, req *provider.Req
 		return result, err
 	}
 	switch {
+	case result.Stop == provider.StopEnd && !gotText && len(result.ToolCalls) == 0:
+		return result, errEmptyAnswer
 	case result.Stop != provider.StopLength:
 	case outputCap > 0 && outputCap < wantedTokens:
 		return result, wire.Errorf(wire.CodeBudgetExceeded, "the budget ran out before the answer was whole")

@@ -133,9 +133,11 @@ type ProviderKind string
 
 // The kinds of provider.
 const (
-	KindOpenAI    ProviderKind = "openai"
-	KindAnthropic ProviderKind = "anthropic"
-	KindEcho      ProviderKind = "echo"
+	KindOpenAI ProviderKind = "openai"
+	// KindOpenAIResponses is OpenAI's Responses API. KindOpenAI is its chat completions.
+	KindOpenAIResponses ProviderKind = "openai-responses"
+	KindAnthropic       ProviderKind = "anthropic"
+	KindEcho            ProviderKind = "echo"
 )
 
 // Provider is a [[providers]] entry.
@@ -154,6 +156,7 @@ type Provider struct {
 	MaxConcurrent int
 	// QueueTimeout is the longest that a turn waits for a place.
 	QueueTimeout time.Duration
+	Headers      Headers
 }
 
 // Model is a model of a configured provider.
@@ -179,7 +182,11 @@ type Agent struct {
 	Thinking        wire.ThinkingLevel
 	Tools           []string
 	// MaxSteps bounds the rounds of tool calls in a turn.
-	MaxSteps   int
+	MaxSteps int
+	// Temperature is nil to leave it to the provider.
+	Temperature *float64 `json:",omitempty"`
+	// ExtraBody is nil, or a JSON object to merge into each request to a model. It may hold secrets, so no Summary shows it.
+	ExtraBody  json.RawMessage `json:"-"`
 	Compaction Compaction
 }
 

@@ -82,11 +82,10 @@ func parseDocument(path string, data []byte) (map[string]any, *Problem) {
 	if len(data) > maxFileBytes {
 		return nil, &Problem{"", "it is larger than the limit of 1 MiB", "check that this is the configuration file"}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	text, err := decodeText(data)
 	if err != nil {
 		return nil, &Problem{lineKey(bytes.Count(text, []byte("\n")) + 1), "the text is not UTF-8", "save the file as UTF-8"}
 	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".toml":
 		return parseTOML(text)
@@ -94,4 +93,10 @@ func parseDocument(path string, data []byte) (map[string]any, *Problem) {
 		return parseYAML(text)
 	}
 	return nil, &Problem{"", "its extension names no known format", "end the name with .toml, .yaml or .yml"}
+}
+
+// decodeText reads UTF-8, or what a byte order mark names, with either line ending. Beside an error it returns the text before the fault.
+func decodeText(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
 }

@@ -33,6 +33,12 @@ func TestEachFaultIsOneProblem(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"x.toml", agent, "providers: no provider"},
 		{"x.toml", provider, "agents: no agent"},
+		{"x.toml", provider + "agents = [{id = 'a', model = 'p/m', temperature = '0,7'}]", "agents[0].temperature: must be a number"},
+		{"x.toml", provider + "agents = [{id = 'a', model = 'p/m', temperature = nan}]", "agents[0].temperature: must be a number"},
+		{"x.toml", provider + "agents = [{id = 'a', model = 'p/m', extra_body = {max_tokens = 5}}]", "agents[0].extra_body.max_tokens: is set by"},
+		{"x.toml", provider + "agents = [{id = 'a', model = 'p/m', system = 'a', system_file = 'b'}]", "agents[0].system_file: is given beside"},
+		{"x.toml", provider + "agents = [{id = 'a', model = 'p/m', system_file = 'none.md'}]", "agents[0].system_file: "},
+		{"x.toml", agent + "providers = [{name = 'p', kind = 'openai', headers = {host = 'a'}}]", "providers[0].headers.host: is a header"},
 		{"x.toml", baseTOML + "server.listen = '127.0.0.1:0'", "server.listen: the port must be"},
 		{"x.toml", baseTOML + "server.listen = 8080", "server.listen: is not of the form"},
 		{"x.toml", baseTOML + "server.lisen = ':80'", `server.lisen: unknown key; did you mean "listen"?`},

@@ -9,20 +9,21 @@ import (
 )
 
 var hostedURL = map[ProviderKind]string{
-	KindOpenAI:    "https://api.openai.com/v1",
-	KindAnthropic: "https://api.anthropic.com",
+	KindOpenAI:          "https://api.openai.com/v1",
+	KindOpenAIResponses: "https://api.openai.com/v1",
+	KindAnthropic:       "https://api.anthropic.com",
 }
 
 func readProviders(section value) []Provider {
 	providers := named(section, "name", readProvider)
 	if len(providers) == 0 {
-		section.fail("no provider is configured", `add an entry with a name and a kind: "openai", "anthropic" or "echo"`)
+		section.fail("no provider is configured", `add an entry with a name and a kind: "openai", "openai-responses", "anthropic" or "echo"`)
 	}
 	return providers
 }
 
 func readProvider(t *table, name string) Provider {
-	kind := oneOf(t.get("kind").required("use one of: openai, anthropic, echo"), "", KindOpenAI, KindAnthropic, KindEcho)
+	kind := oneOf(t.get("kind").required("use one of: openai, openai-responses, anthropic, echo"), "", KindOpenAI, KindOpenAIResponses, KindAnthropic, KindEcho)
 	baseURL := cmp.Or(t.get("base_url").baseURL(), hostedURL[kind])
 	return Provider{
 		Name:           name,
@@ -35,6 +36,7 @@ func readProvider(t *table, name string) Provider {
 		Cooldown:       t.get("cooldown").duration(30*time.Second, 0),
 		MaxConcurrent:  t.get("max_concurrent").integer(0, 0),
 		QueueTimeout:   t.get("queue_timeout").duration(5*time.Minute, time.Millisecond),
+		Headers:        readHeaders(t.get("headers")),
 	}
 }
 
@@ -49,7 +51,10 @@ func defaultMaxTokensField(baseURL string) string {
 func (c *validated) readTranscriber(t *table) Model {
 	field := t.get("model")
 	model := c.readModel(field)
-	if field.present() && slices.ContainsFunc(c.providers, func(p Provider) bool { return p.Name == model.Provider && p.Kind != KindOpenAI }) {
+	cannot := func(p Provider) bool {
+		return p.Name == model.Provider && p.Kind != KindOpenAI && p.Kind != KindOpenAIResponses
+	}
+	if field.present() && slices.ContainsFunc(c.providers, cannot) {
 		field.fail("names a provider that cannot transcribe", `use one of kind "openai"`)
 	}
 	return model

@@ -1,8 +1,12 @@
 package config_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"log/slog"
+	"net/http"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/wire"
 )
 
@@ -168,4 +173,37 @@ service_token = "sixteen-characters"
 settings = { botToken = "bot-token", keys = ["listed-1"], sasl = { password = "sasl-pw" }, keywords = "open", max_tokens = 500 }`)
 	equal(t, "secrets", c.Secrets(), []string{"0123456789abcdef0123456789abcdef", "sixteen-characters", "provider-key",
 		"bot-token", "listed-1", "sasl-pw", "p%40ss", "query", "p@ss", "red"})
+}
+
+func TestASystemFileReadsTheSameHoweverItIsSaved(t *testing.T) {
+	const prompt = "Sei höflich.\nKeep ${THIS}."
+	inUTF16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(prompt)
+	expect.NoError(t, err)
+	load := func(content string) (config.Config, error) {
+		dir := t.TempDir()
+		expect.NoError(t, os.WriteFile(filepath.Join(dir, "prompt.md"), []byte(content), 0o600))
+		return config.Parse(filepath.Join(dir, "x.toml"), []byte(strings.Replace(baseTOML, "id = 'a'", "id = 'a', system_file = 'prompt.md'", 1)))
+	}
+	for _, content := range []string{prompt + "\n", "\uFEFF" + strings.ReplaceAll(prompt, "\n", "\r\n"), inUTF16} {
+		cfg, err := load(content)
+		expect.NoError(t, err)
+		expect.Equal(t, "the prompt", cfg.Agents()[0].System, prompt)
+	}
+	_, err = load("Sei h\xf6flich.")
+	expect.Contains(t, fmt.Sprint(err), "system_file", "UTF-8")
+}
+
+func TestTheSettingsOfARequest(t *testing.T) {
+	cfg, err := config.Parse("x.toml", []byte(`
+providers = [{ name = "p", kind = "openai-responses", headers = { api-key = "a-secret-header", X-Title = "a: b" } }]
+agents = [{ id = "a", model = "p/m", temperature = 0, extra_body = { top_p = 0.5, auth = { key = "a-secret-member" } } }]`))
+	expect.NoError(t, err)
+	agent := cfg.Agents()[0]
+	expect.Equal(t, "the headers", cfg.Providers()[0].Headers.HTTP(), http.Header{"Api-Key": {"a-secret-header"}, "X-Title": {"a: b"}})
+	expect.Equal(t, "the temperature", agent.Temperature, new(0.0))
+	expect.Equal(t, "the body", string(agent.ExtraBody), `{"auth":{"key":"a-secret-member"},"top_p":0.5}`)
+	expect.Contains(t, fmt.Sprint(cfg.Secrets()), "a-secret-header", "a-secret-member")
+	summary, err := json.Marshal(config.Summarise(cfg))
+	expect.NoError(t, err)
+	expect.Equal(t, "a secret is in the summary", strings.Contains(string(summary), "a-secret"), false)
 }

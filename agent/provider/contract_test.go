@@ -26,7 +26,7 @@ type constructor func(provider.Options) provider.Provider
 
 func eachKind(t *testing.T, test func(*testing.T, constructor)) {
 	t.Parallel()
-	for name, kind := range map[string]constructor{"openai": openai.New, "anthropic": anthropic.New} {
+	for name, kind := range map[string]constructor{"openai": openai.New, "responses": openai.NewResponses, "anthropic": anthropic.New} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, kind)
@@ -61,7 +61,7 @@ func TestAnswerIsStreamed(t *testing.T) {
 		})
 		got := model.Await(1)
 		pt.Equal(t, []any{got.Model, got.System, got.MaxTokens, got.Tools}, []any{"test-model", "Be brief.", 99, []string{"weather"}})
-		pt.EqualJSON(t, got.Body, "messages.@reverse.0.content", `"  <i>hi</i> \"you\"\n"`)
+		pt.EqualJSON(t, got.Body, "[messages,input].0.@reverse.0.content", `"  <i>hi</i> \"you\"\n"`)
 		pt.Equal(t, strings.TrimPrefix(got.Header.Get("Authorization"), "Bearer ")+got.Header.Get("X-Api-Key"), apiKey)
 	})
 }

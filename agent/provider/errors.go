@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/parley/parley/agent/internal/quirk"
 )
 
 // ErrorKind classifies a provider's failure.
@@ -35,6 +37,10 @@ type Error struct {
 	StaleConnection bool
 	// Window is the model's context size in tokens, where an overflow error names it.
 	Window int
+	// ToolLimit is the most tools that the server takes, where it refused more.
+	ToolLimit int
+	// Remedies are the changes to the request that the server's words suggest, for the model loop to try.
+	Remedies quirk.Set
 	// Detail is for the operator's log, not for a client.
 	Detail string
 }

@@ -9,8 +9,10 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"time"
 
+	"github.com/parley/parley/agent/internal/quirk"
 	"github.com/parley/parley/wire"
 )
 
@@ -29,6 +31,8 @@ type Options struct {
 	IdleTimeout time.Duration
 	// MaxTokensField names the output cap on OpenAI-compatible servers: max_tokens or max_completion_tokens.
 	MaxTokensField string
+	// Header may be nil. It is sent with each request, in place of any header of the same name. A pointer keeps Options comparable.
+	Header *http.Header
 }
 
 // Request is a whole prompt.
@@ -40,6 +44,12 @@ type Request struct {
 	Thinking wire.ThinkingLevel
 	// MaxTokens caps the answer; 0 leaves it to the provider.
 	MaxTokens int
+	// Temperature is nil to leave it to the provider.
+	Temperature *float64
+	// ExtraBody is nil, or a JSON object to merge into the request.
+	ExtraBody json.RawMessage
+	// Quirks are what the model loop has found that a built-in provider must change for this model.
+	Quirks quirk.Set
 	// Sent may be nil. A provider should call it once it has let go of the prompt, so that its memory can serve another.
 	Sent func()
 }
@@ -62,6 +72,8 @@ type Message struct {
 	// ToolCalls and Replay belong to RoleAssistant.
 	ToolCalls []ToolCall      `json:"toolCalls,omitempty"`
 	Replay    json.RawMessage `json:"replay,omitempty"`
+	// Thinking is the reasoning behind a reply that has no Replay. It is sent only to a server that demands it.
+	Thinking string `json:"thinking,omitempty"`
 	// ToolCallID and IsError belong to RoleTool.
 	ToolCallID string `json:"toolCallId,omitempty"`
 	IsError    bool   `json:"isError,omitempty"`

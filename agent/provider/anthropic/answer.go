@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/tidwall/gjson"
 
@@ -43,6 +44,7 @@ func (a *answer) Handle(raw sse.Event) (last bool, err error) {
 	case "content_block_start":
 		return false, a.startPart(e.index.Raw, e.contentBlock)
 	case "content_block_stop":
+		a.sink.SetSilentThinking(false)
 		if p := a.findPart(e.index.Raw); p != nil {
 			p.closed = true
 		}
@@ -55,6 +57,24 @@ func (a *answer) Handle(raw sse.Event) (last bool, err error) {
 		a.stopped = true
 	}
 	return a.stopped, nil
+}
+
+// Whole handles a message that was not streamed.
+func (a *answer) Whole(body gjson.Result) error {
+	content := body.Get("content")
+	if !content.IsArray() {
+		return nil
+	}
+	a.updateUsage(body.Get("usage"))
+	for i, block := range content.Array() {
+		if err := a.startPart(strconv.Itoa(i), block); err != nil {
+			return err
+		}
+		a.parts[i].closed = true
+	}
+	a.stopReason = cmp.Or(body.Get("stop_reason").Str, "end_turn")
+	a.stopped = true
+	return nil
 }
 
 // updateUsage overwrites the counts that are present, since they are cumulative.

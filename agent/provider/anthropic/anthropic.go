@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/parley/parley/agent/internal/dialect"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/internal/exchange"
 )
@@ -30,14 +31,15 @@ func New(opts provider.Options) provider.Provider {
 		header.Set("X-Api-Key", key)
 	}
 	return &messagesAPI{exchange.NewClient(exchange.Endpoint{
-		URL: exchange.JoinURL(baseURL, "v1/messages"), Header: header, APIKey: key, IdleTimeout: opts.IdleTimeout,
+		URL: exchange.JoinURL(baseURL, "v1/messages"), Header: header, Configured: opts.Header, APIKey: key, IdleTimeout: opts.IdleTimeout,
 	})}
 }
 
 // Stream makes one Messages request, with the guarantees of provider.Provider.
 func (p *messagesAPI) Stream(ctx context.Context, req provider.Request, emit func(provider.Delta) error) (provider.Result, error) {
+	req = dialect.Apply(req, dialect.Protocol{ImagesInResults: true, WordIDs: true, WordProperties: true})
 	images := &exchange.Images{}
-	payload := exchange.Payload{JSON: newRequest(req, images), Images: images, Sent: req.Sent}
+	payload := exchange.Payload{JSON: newRequest(req, images), Extra: req.ExtraBody, Images: images, Sent: req.Sent}
 	return p.client.Stream(ctx, payload, emit, func(sink *exchange.Sink) exchange.Answer {
 		return &answer{sink: sink, author: author(req), hasTools: len(req.Tools) > 0}
 	})

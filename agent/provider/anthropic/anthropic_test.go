@@ -85,26 +85,26 @@ func TestThinkingReturnsInItsPlace(t *testing.T) {
 func TestHistoryIsShapedAndCached(t *testing.T) {
 	req := pt.Ask("one")
 	req.System = "Be brief."
-	foreign := provider.Message{Role: provider.RoleAssistant, Text: "\n", ToolCalls: []provider.ToolCall{{ID: "f:0", Name: "f", Arguments: "[]"}}}
+	foreign := provider.Message{Role: provider.RoleAssistant, Text: "\n", ToolCalls: []provider.ToolCall{{ID: "f_0", Name: "f", Arguments: "[]"}}}
 	req.Messages = append(req.Messages,
 		provider.Message{Role: provider.RoleAssistant, Text: " "},
 		provider.Message{Role: provider.RoleUser, Text: "two"},
-		foreign, provider.Message{Role: provider.RoleTool, ToolCallID: "f:0", IsError: true},
-		foreign, provider.Message{Role: provider.RoleTool, ToolCallID: "f:0", Images: []provider.Image{{MimeType: "image/png", Data: []byte("png")}}},
+		foreign, provider.Message{Role: provider.RoleTool, ToolCallID: "f_0", IsError: true},
+		foreign, provider.Message{Role: provider.RoleTool, ToolCallID: "f_0", Images: []provider.Image{{MimeType: "image/png", Data: []byte("png")}}},
 		provider.Message{Role: provider.RoleUser, Text: "three"},
 		provider.Message{Role: provider.RoleAssistant, Text: "ok"},
 		provider.Message{Role: provider.RoleUser},
 	)
 	pt.EqualJSON(t, sent(t, req), "@this", strings.ReplaceAll(`{"model":"test-model","max_tokens":8192,"stream":true,
 		"system":[{"type":"text","text":"Be brief.",CACHED}],
-		"tools":[{"name":"weather","input_schema":{"type":"object"},CACHED}],
+		"tools":[{"name":"weather","input_schema":{"type":"object","properties":{}},CACHED}],
 		"messages":[
 			{"role":"user","content":"one\n\ntwo"},
 			{"role":"assistant","content":[{"type":"tool_use","id":"f_0","name":"f","input":{}}]},
 			{"role":"user","content":[{"type":"tool_result","tool_use_id":"f_0","is_error":true,"content":"(empty)"}]},
-			{"role":"assistant","content":[{"type":"tool_use","id":"f_0_1","name":"f","input":{}}]},
+			{"role":"assistant","content":[{"type":"tool_use","id":"NI2RF7WV4","name":"f","input":{}}]},
 			{"role":"user","content":[
-				{"type":"tool_result","tool_use_id":"f_0_1","content":[
+				{"type":"tool_result","tool_use_id":"NI2RF7WV4","content":[
 					{"type":"image","source":{"type":"base64","media_type":"image/png","data":"cG5n"}}]},
 				{"type":"text","text":"three",CACHED}]},
 			{"role":"assistant","content":[{"type":"text","text":"ok",CACHED}]},
@@ -124,7 +124,9 @@ func TestThinkingLevels(t *testing.T) {
 		{"claude-3-7-sonnet-20250219", wire.ThinkingHigh, 4000, `[4000,{"type":"enabled","budget_tokens":2000}]`},
 		{"other", wire.ThinkingMinimal, 1024, `[1024]`},
 		{"claude-sonnet-4-6", wire.ThinkingMinimal, 500, `[500,{"type":"adaptive"},{"effort":"low"}]`},
-		{"anthropic/claude-opus-5", wire.ThinkingMedium, 0, `[16384,{"type":"adaptive"},{"effort":"medium"}]`},
+		{"anthropic/claude-opus-5", wire.ThinkingMedium, 0, `[16384,{"type":"adaptive","display":"summarized"},{"effort":"medium"}]`},
+		{"claude-opus-4-7", wire.ThinkingLow, 500, `[500,{"type":"adaptive","display":"summarized"},{"effort":"low"}]`},
+		{"claude-sonnet-5", wire.ThinkingOff, 0, `[8192,{"type":"adaptive","display":"summarized"}]`},
 	} {
 		req := pt.Ask("hi")
 		req.Model, req.Thinking, req.MaxTokens = c.model, c.level, c.maxTokens

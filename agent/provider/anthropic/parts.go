@@ -42,6 +42,7 @@ func (a *answer) startPart(index string, opening gjson.Result) error {
 	// A clone does not hold the rest of its event in memory.
 	opening = gjson.Parse(strings.Clone(opening.Raw))
 	a.parts = append(a.parts, &part{index: strings.Clone(index), kind: opening.Get("type").Str, opening: opening})
+	a.sink.SetSilentThinking(opening.Get("type").Str == thinkingBlock)
 	return a.extendPart(index, delta{text: opening.Get("text"), thinking: opening.Get("thinking"), signature: opening.Get("signature")})
 }
 
@@ -59,6 +60,9 @@ func (a *answer) extendPart(index string, d delta) error {
 		return a.keep(&p.content, p.joiner.Next(d.partialJSON))
 	}
 	thinking := p.joiner.Next(d.thinking)
+	if len(thinking) > 0 {
+		a.sink.SetSilentThinking(false)
+	}
 	if a.hasTools {
 		if err := a.keep(&p.content, thinking); err != nil {
 			return err

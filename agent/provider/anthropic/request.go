@@ -16,6 +16,7 @@ type request struct {
 	Tools        []tool       `json:"tools,omitempty"`
 	Thinking     thinking     `json:"thinking,omitzero"`
 	OutputConfig outputConfig `json:"output_config,omitzero"`
+	Temperature  *float64     `json:"temperature,omitempty"`
 	Stream       bool         `json:"stream"`
 }
 
@@ -72,11 +73,12 @@ type cacheControl struct {
 }
 
 func newRequest(req provider.Request, images *exchange.Images) *request {
-	out := &request{Model: req.Model, System: appendText(nil, req.System), Messages: messages(req, images), Stream: true}
+	out := &request{Model: req.Model, System: appendText(nil, req.System), Messages: messages(req, images), Stream: exchange.Streams(req)}
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: exchange.Schema(t)})
+		out.Tools = append(out.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema})
 	}
 	out.setThinking(req)
+	out.setTemperature(req)
 	out.markCache()
 	return out
 }

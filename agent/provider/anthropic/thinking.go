@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/parley/parley/agent/internal/dialect"
+	"github.com/parley/parley/agent/internal/quirk"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/wire"
 )
@@ -19,6 +21,7 @@ const (
 type thinking struct {
 	Type         string `json:"type"`
 	BudgetTokens int    `json:"budget_tokens,omitempty"`
+	Display      string `json:"display,omitempty"`
 }
 
 type outputConfig struct {
@@ -44,34 +47,57 @@ func thinkingEffort(level wire.ThinkingLevel) (budget int, effort string) {
 func (r *request) setThinking(req provider.Request) {
 	budget, effort := thinkingEffort(req.Thinking)
 	r.MaxTokens = cmp.Or(req.MaxTokens, budget+defaultReplyTokens)
-	if budget == 0 {
+	if req.Quirks.Has(quirk.SmallOutputCap) {
+		r.MaxTokens = min(r.MaxTokens, dialect.SmallOutputCap)
+	}
+	version := versionOf(req.Model)
+	thinks := budget > 0 || version >= thinksUnasked && !req.Quirks.Has(quirk.NoEffort)
+	if !thinks {
 		return
 	}
-	if thinksAdaptively(req.Model) {
+	if learnt := req.Quirks.Has(quirk.AdaptiveThinking); learnt || version >= takesEffort {
 		r.Thinking = thinking{Type: "adaptive"}
 		r.OutputConfig = outputConfig{effort}
+		if learnt || version >= hidesThinking {
+			r.Thinking.Display = "summarized"
+		}
 		return
 	}
-	if req.MaxTokens > 0 {
-		budget = min(budget, req.MaxTokens/2)
+	if r.MaxTokens < budget+defaultReplyTokens || req.MaxTokens > 0 {
+		budget = min(budget, r.MaxTokens/2)
 	}
 	if budget >= minBudget && !beganWithoutThinking(r.Messages) {
 		r.Thinking = thinking{Type: "enabled", BudgetTokens: budget}
 	}
 }
 
+// setTemperature sends none where the API would refuse it: beside thinking, and to the newer models. Its highest is 1.
+func (r *request) setTemperature(req provider.Request) {
+	if req.Temperature != nil && r.Thinking.Type == "" && versionOf(req.Model) < hidesThinking {
+		r.Temperature = new(min(*req.Temperature, 1))
+	}
+}
+
+// The versions of Claude from which a thing holds, as versionOf gives them.
+const (
+	takesEffort = 406
+	// hidesThinking is also the first to refuse a budget and a temperature.
+	hidesThinking = 407
+	thinksUnasked = 500
+)
+
 // claudeVersion takes at most two digits for a minor version, so that a date is not read as one.
 var claudeVersion = regexp.MustCompile(`claude-[a-z]+-(\d{1,2})(?:[-.](\d{1,2}))?\b`)
 
-// thinksAdaptively reports whether model is Claude 4.6 or later. These take an effort, and from 4.7 refuse a budget.
-func thinksAdaptively(model string) bool {
+// versionOf returns 406 for Claude 4.6, and 0 for a model that names no version.
+func versionOf(model string) int {
 	match := claudeVersion.FindStringSubmatch(model)
 	if match == nil {
-		return false
+		return 0
 	}
 	major, _ := strconv.Atoi(match[1])
 	minor, _ := strconv.Atoi(match[2])
-	return major > 4 || major == 4 && minor >= 6
+	return 100*major + minor
 }
 
 // beganWithoutThinking reports whether the history ends inside a tool loop whose first step has no thinking,

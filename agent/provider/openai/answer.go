@@ -40,23 +40,37 @@ func (a *answer) Handle(event sse.Event) (last bool, err error) {
 	if !valid {
 		return true, exchange.ErrBrokenEvent
 	}
-	c := parseChunk(object)
+	err = a.takeChunk(parseChunk(object, "delta"))
+	return err != nil, err
+}
+
+// Whole handles a completion that was not streamed. Valid JSON is not cut, so it needs no finish reason.
+func (a *answer) Whole(body gjson.Result) error {
+	if !body.Get("choices.0.message").IsObject() {
+		return nil
+	}
+	err := a.takeChunk(parseChunk(body, "message"))
+	a.finish("stop")
+	return err
+}
+
+func (a *answer) takeChunk(c chunk) error {
 	if c.usage.Type != gjson.Null {
 		a.usage = c.usage
 	}
 	if isFailure(c.failure) {
-		return true, exchange.StreamError([]byte(c.failure.Raw))
+		return exchange.StreamError([]byte(c.failure.Raw))
 	}
 	if isFailure(c.choice.failure) {
-		return true, exchange.StreamError([]byte(c.choice.failure.Raw))
+		return exchange.StreamError([]byte(c.choice.failure.Raw))
 	}
 	if err := a.takeDelta(&c.choice.delta); err != nil {
-		return true, err
+		return err
 	}
 	if reason := c.choice.finishReason.Str; reason != "" {
 		a.finish(strings.ToLower(reason))
 	}
-	return false, nil
+	return nil
 }
 
 func isFailure(v gjson.Result) bool { return v.Str != "" || v.IsObject() && v.Raw != "{}" }
@@ -159,13 +173,6 @@ func (a *answer) Result() (provider.Result, error) {
 // Usage returns the latest counts, or nil if the server gave none.
 func (a *answer) Usage() *provider.Usage {
 	count := func(path string) int64 { return max(a.usage.Get(path).Int(), 0) }
-	prompt := count("prompt_tokens")
-	output := count("completion_tokens")
-	// No prompt is free: zeros are a server's way of not counting.
-	if prompt == 0 && output == 0 {
-		return nil
-	}
 	read := max(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"))
-	written := count("prompt_tokens_details.cache_write_tokens")
-	return &provider.Usage{Input: max(prompt-read-written, 0), Output: output, CacheRead: read, CacheWrite: written}
+	return exchange.UsageOf(count("prompt_tokens"), count("completion_tokens"), read, count("prompt_tokens_details.cache_write_tokens"))
 }

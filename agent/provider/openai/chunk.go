@@ -19,12 +19,13 @@ type delta struct {
 	toolCalls                                     gjson.Result
 }
 
-func parseChunk(object gjson.Result) (c chunk) {
+// parseChunk finds the choice's content under member: "delta", or "message" in an answer that was not streamed.
+func parseChunk(object gjson.Result, member string) (c chunk) {
 	for key, value := range object.ForEach {
 		switch key.Str {
 		case "choices":
 			// Only one choice is asked for.
-			c.choice = parseChoice(value.Get("0"))
+			c.choice = parseChoice(value.Get("0"), member)
 		case "usage":
 			c.usage = value
 		case "error":
@@ -34,10 +35,10 @@ func parseChunk(object gjson.Result) (c chunk) {
 	return c
 }
 
-func parseChoice(object gjson.Result) (c choice) {
+func parseChoice(object gjson.Result, member string) (c choice) {
 	for key, value := range object.ForEach {
 		switch key.Str {
-		case "delta":
+		case member:
 			c.delta = parseDelta(value)
 		case "finish_reason":
 			c.finishReason = value

@@ -146,10 +146,11 @@ func TestRequest(t *testing.T) {
 	pt.EqualJSON(t, model.Await(1).Body, "@this", `{
 		"model":"m","stream":true,"stream_options":{"include_usage":true},"max_completion_tokens":5,"reasoning_effort":"high",
 		"messages":[
+			{"role":"user","content":"(empty)"},
 			{"role":"assistant","content":null,"tool_calls":[
 				{"id":"a","type":"function","function":{"name":"f","arguments":"{}"}},
 				{"id":"b","type":"function","function":{"name":"f","arguments":"{}"}}]},
-			{"role":"tool","tool_call_id":"a","content":""},
+			{"role":"tool","tool_call_id":"a","content":"(empty)"},
 			{"role":"tool","tool_call_id":"b","content":"done"},
 			{"role":"user","content":[{"type":"text","text":"Images from the tool results above:"},
 				{"type":"image_url","image_url":{"url":"data:image/png;base64,cG5n"}}]}]}`)

@@ -1,8 +1,12 @@
 package openai
 
 import (
+	"cmp"
 	"encoding/json"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/parley/parley/agent/internal/quirk"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/internal/exchange"
 	"github.com/parley/parley/wire"
@@ -15,10 +19,11 @@ type request struct {
 	Stream        bool      `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
+	} `json:"stream_options,omitzero"`
 	MaxTokens           int                `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int                `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     wire.ThinkingLevel `json:"reasoning_effort,omitempty"`
+	Temperature         *float64           `json:"temperature,omitempty"`
 }
 
 type message struct {
@@ -61,9 +66,9 @@ type function struct {
 }
 
 func newRequest(req provider.Request, maxTokensField string, images *exchange.Images) *request {
-	out := &request{Model: req.Model, Messages: messages(req, images), Stream: true}
-	out.StreamOptions.IncludeUsage = true
-	if maxTokensField == "max_completion_tokens" {
+	out := &request{Model: req.Model, Messages: messages(req, images), Stream: exchange.Streams(req), Temperature: req.Temperature}
+	out.StreamOptions.IncludeUsage = out.Stream && !req.Quirks.Has(quirk.NoStreamOptions)
+	if maxTokensField == "max_completion_tokens" || req.Quirks.Has(quirk.MaxCompletionTokens) {
 		out.MaxCompletionTokens = req.MaxTokens
 	} else {
 		out.MaxTokens = req.MaxTokens
@@ -71,8 +76,14 @@ func newRequest(req provider.Request, maxTokensField string, images *exchange.Im
 	if req.Thinking != wire.ThinkingOff {
 		out.ReasoningEffort = req.Thinking
 	}
+	if len(req.Tools) > 0 && req.Quirks.Has(quirk.EffortNoneWithTools) && !req.Quirks.Has(quirk.NoEffortWithTools) {
+		out.ReasoningEffort = "none"
+	}
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, tool{"function", function{Name: t.Name, Description: t.Description, Parameters: exchange.Schema(t)}})
+		if req.Quirks.Has(quirk.NoEmptySchemas) && len(gjson.GetBytes(t.Schema, "properties").Map()) == 0 {
+			t.Schema = nil
+		}
+		out.Tools = append(out.Tools, tool{"function", function{Name: t.Name, Description: t.Description, Parameters: t.Schema}})
 	}
 	return out
 }
@@ -82,26 +93,32 @@ func messages(req provider.Request, images *exchange.Images) []message {
 	if req.System != "" {
 		out = append(out, message{Role: "system", Content: req.System})
 	}
-	var toolImages []provider.Image
-	for i, m := range req.Messages {
+	// A server that has sent reasoning_content with a call wants it back with the reply that follows, too.
+	sendsReasoning := req.Quirks.Has(quirk.ReasoningContent)
+	for _, m := range req.Messages {
 		switch m.Role {
 		case provider.RoleUser:
 			out = append(out, userMessage(m.Text, m.Images, images))
 		case provider.RoleAssistant:
-			out = append(out, assistantMessage(m, exchange.DecodeReplay[replay](author(req), m.Replay)))
+			kept := exchange.DecodeReplay[replay](author(req), m.Replay)
+			sendsReasoning = sendsReasoning || kept.ReasoningContent != nil
+			if sendsReasoning && kept.ReasoningContent == nil {
+				// Not empty, which some servers take for missing.
+				kept.ReasoningContent = new(cmp.Or(m.Thinking, " "))
+			}
+			if req.Quirks.Has(quirk.StandInSignatures) && len(kept.ExtraContent)+len(kept.ReasoningDetails) == 0 {
+				kept.ExtraContent = map[int]json.RawMessage{0: standInSignature}
+			}
+			out = append(out, assistantMessage(m, kept))
 		case provider.RoleTool:
 			out = append(out, message{Role: m.Role, Content: m.Text, ToolCallID: m.ToolCallID})
-			// A result cannot hold images, and nothing may come between the results of one message.
-			toolImages = append(toolImages, m.Images...)
-			lastResult := i+1 == len(req.Messages) || req.Messages[i+1].Role != provider.RoleTool
-			if lastResult && len(toolImages) > 0 {
-				out = append(out, userMessage("Images from the tool results above:", toolImages, images))
-				toolImages = nil
-			}
 		}
 	}
 	return out
 }
+
+// standInSignature is what Gemini takes on the first call of a step that it did not write.
+var standInSignature = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
 func userMessage(text string, shown []provider.Image, images *exchange.Images) message {
 	if len(shown) == 0 {
@@ -112,8 +129,7 @@ func userMessage(text string, shown []provider.Image, images *exchange.Images) m
 		parts = append(parts, part{Type: "text", Text: text})
 	}
 	for _, image := range shown {
-		url := "data:" + image.MimeType + ";base64," + images.StandIn(image)
-		parts = append(parts, part{Type: "image_url", ImageURL: imageURL{url}})
+		parts = append(parts, part{Type: "image_url", ImageURL: imageURL{images.DataURL(image)}})
 	}
 	return message{Role: provider.RoleUser, Content: parts}
 }
@@ -126,7 +142,7 @@ func assistantMessage(m provider.Message, kept replay) message {
 	for i, call := range m.ToolCalls {
 		out.ToolCalls = append(out.ToolCalls, toolCall{
 			ID: call.ID, Type: "function", ExtraContent: kept.ExtraContent[i],
-			Function: function{Name: call.Name, Arguments: exchange.ObjectArguments(call)},
+			Function: function{Name: call.Name, Arguments: call.Arguments},
 		})
 	}
 	return out

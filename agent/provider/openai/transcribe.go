@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"mime/multipart"
 	"net/http"
 	"time"
@@ -54,6 +55,9 @@ func Transcribe(ctx context.Context, options provider.Options, model, fileName s
 	request.Header.Set("Content-Type", form.FormDataContentType())
 	if options.APIKey != "" {
 		request.Header.Set("Authorization", "Bearer "+options.APIKey)
+	}
+	if options.Header != nil {
+		maps.Copy(request.Header, *options.Header)
 	}
 	response, _, err := transcriptionTransport.Send(request)
 	if err != nil {

@@ -59,6 +59,10 @@ func explainProvider(fault *provider.Error) *wire.Error {
 		return wire.Errorf(wire.CodeProviderUnreachable, "the connection to the model failed before its answer was whole")
 	case provider.APIError:
 	}
+	if fault.ToolLimit > 0 {
+		return wire.Errorf(wire.CodeProviderError,
+			"the agent has more than the %d tools that the model takes: its operator can narrow a server's tools with include or exclude", fault.ToolLimit)
+	}
 	if fault.Status == http.StatusUnauthorized || fault.Status == http.StatusForbidden {
 		return wire.Errorf(wire.CodeProviderError, "the model's provider refused the gateway's API key")
 	}

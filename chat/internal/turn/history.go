@@ -94,6 +94,9 @@ func (h *history) pastTurns(ctx context.Context, stored []store.Message, formatt
 			return nil, err
 		}
 		turns[i] = agent.PastTurn{Seq: asked.Seq(), Message: message, Reply: answer}
+		if calledTools {
+			turns[i].Thinking = finalThinking(reply)
+		}
 		fileBytes += len(message.Text) - len(asked.Content)
 		if fileBytes > reach.Bytes {
 			turns = turns[i:]
@@ -123,6 +126,19 @@ func finalAnswer(reply store.Message) (answer string, calledTools bool) {
 		}
 	}
 	return reply.Content, false
+}
+
+// finalThinking is the thinking that follows a reply's last tool event.
+func finalThinking(reply store.Message) string {
+	var thinking strings.Builder
+	for _, aside := range reply.Asides {
+		if aside.Part.Kind == wire.PartThinking {
+			thinking.WriteString(aside.Part.Text)
+		} else if aside.Part.Kind != wire.PartWaiting {
+			thinking.Reset()
+		}
+	}
+	return thinking.String()
 }
 
 func (h *history) givenPast(ctx context.Context, message provider.Message) (agent.Past, error) {

@@ -11,9 +11,12 @@ import (
 
 // openAI implements chat completions.
 type openAI struct {
+	dialect    *Dialect
 	model      string
 	wantsUsage bool
 	calls      int
+	// thought is the reasoning that has yet to be closed or signed.
+	thought string
 }
 
 func (d *openAI) parse(req *Request) error {
@@ -73,13 +76,17 @@ func parseOpenAIMessage(raw gjson.Result) (Message, error) {
 		case kind == "text":
 			m.Text += part.Get("text").Str
 		case kind == "image_url" && m.Role == "user":
-			mediaType, _, _ := strings.Cut(strings.TrimPrefix(part.Get("image_url.url").Str, "data:"), ";")
-			m.Images = append(m.Images, mediaType)
+			m.Images = append(m.Images, mediaTypeOf(part.Get("image_url.url").Str))
 		default:
 			return m, fmt.Errorf("a %s message cannot hold a %q part", m.Role, kind)
 		}
 	}
 	return m, nil
+}
+
+func mediaTypeOf(dataURL string) string {
+	mediaType, _, _ := strings.Cut(strings.TrimPrefix(dataURL, "data:"), ";")
+	return mediaType
 }
 
 func (d *openAI) chunk(choices []object, usage any) string {
@@ -95,16 +102,47 @@ func (d *openAI) delta(delta object) string {
 
 func (d *openAI) start() string { return d.delta(object{"role": "assistant", "content": nil}) }
 
-func (d *openAI) text(piece string) string { return d.delta(object{"content": piece}) }
+func (d *openAI) text(piece string) string { return d.endThought() + d.delta(object{"content": piece}) }
 
-func (d *openAI) thinking(piece string) string { return d.delta(object{"reasoning_content": piece}) }
+func (d *openAI) thinking(piece string) (events string) {
+	begins := d.thought == ""
+	d.thought += piece
+	switch d.dialect.reasoning {
+	case "":
+		return ""
+	case inDetails:
+		return d.delta(object{"reasoning": piece, inDetails: []object{{"type": "reasoning.text", "text": piece}}})
+	case inTags:
+		if begins {
+			events = d.delta(object{"content": "<th"})
+			piece = "ink>" + piece
+		}
+		return events + d.delta(object{"content": piece})
+	}
+	return d.delta(object{d.dialect.reasoning: piece})
+}
+
+func (d *openAI) endThought() string {
+	thought := d.thought
+	d.thought = ""
+	switch {
+	case thought == "":
+	case d.dialect.reasoning == inDetails:
+		return d.delta(object{inDetails: []object{{"type": "reasoning.text", "signature": sign(thought)}}})
+	case d.dialect.reasoning == inTags:
+		return d.delta(object{"content": "</"}) + d.delta(object{"content": "think>\n\n"})
+	}
+	return ""
+}
 
 func (d *openAI) ping() string { return ": keep-alive\n\n" }
 
 func (d *openAI) toolCall(id, name string, fragments []string) string {
-	events := d.delta(object{"tool_calls": []object{
-		{"index": d.calls, "id": id, "type": "function", "function": object{"name": name, "arguments": ""}},
-	}})
+	call := object{"index": d.calls, "id": id, "type": "function", "function": object{"name": name, "arguments": ""}}
+	if d.dialect.signsCalls && d.calls == 0 {
+		call["extra_content"] = object{"google": object{"thought_signature": sign(d.model)}}
+	}
+	events := d.endThought() + d.delta(object{"tool_calls": []object{call}})
 	for _, fragment := range fragments {
 		events += d.delta(object{"tool_calls": []object{{"index": d.calls, "function": object{"arguments": fragment}}}})
 	}

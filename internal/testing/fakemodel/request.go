@@ -8,11 +8,11 @@ import (
 	"slices"
 )
 
-// Request is a prompt as the server understood it, in one shape for both protocols.
+// Request is a prompt as the server understood it, in one shape for all protocols.
 type Request struct {
 	// Number counts the server's requests from 1.
 	Number int
-	// Protocol is "openai" or "anthropic".
+	// Protocol is "openai", "openai-responses" or "anthropic".
 	Protocol string
 	Model    string
 	System   string
@@ -26,7 +26,7 @@ type Request struct {
 	done chan struct{}
 }
 
-// Message is an entry of a prompt. Each tool result is a message of its own, in both protocols.
+// Message is an entry of a prompt. Each tool result is a message of its own, in every protocol.
 type Message struct {
 	// Role is "user", "assistant" or "tool".
 	Role string
@@ -50,7 +50,7 @@ func (r *Request) Done() <-chan struct{} { return r.done }
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
-// check applies the rules that both services share.
+// check applies the rules that all protocols share.
 func (r *Request) check(streaming bool) error {
 	switch {
 	case r.Model == "":
@@ -83,8 +83,8 @@ func checkPairs(messages []Message) error {
 			break
 		}
 		for _, call := range m.ToolCalls {
-			if call.ID == "" || call.Name == "" || slices.Contains(unanswered, call.ID) {
-				return errors.New("a tool call needs a name and an ID of its own")
+			if call.ID == "" || !toolName.MatchString(call.Name) || slices.Contains(unanswered, call.ID) {
+				return errors.New("a tool call needs a valid name and an ID of its own")
 			}
 			unanswered = append(unanswered, call.ID)
 		}

@@ -1,6 +1,6 @@
-// Package fakemodel is a scriptable model server for tests. It listens on loopback and speaks both
-// OpenAI's chat completions and Anthropic's messages. A request that the real service would refuse
-// gets HTTP 400 and fails the test.
+// Package fakemodel is a scriptable model server for tests. It listens on loopback and speaks OpenAI's chat
+// completions and Responses API, and Anthropic's messages. A request that breaks its protocol's rules gets HTTP 400
+// and fails the test. NewDialect adds the rules of one real service.
 //
 //	model := fakemodel.New(t, func(req *fakemodel.Request, s *fakemodel.Stream) {
 //		s.Text("You said: ", req.Last().Text)
@@ -42,7 +42,7 @@ func Sequence(handlers ...Handler) Handler {
 
 // Server is a running fake. It stops when the test ends.
 type Server struct {
-	// URL is the base URL for either kind of provider. It ends in /v1.
+	// URL is the base URL for every kind of provider. It ends in /v1.
 	URL string
 
 	t           testing.TB
@@ -50,9 +50,13 @@ type Server struct {
 	listener    *httptest.Server
 	stopping    chan struct{}
 	connections atomic.Int64
+	dialect     atomic.Pointer[Dialect]
+	// calls numbers the calls whose IDs the dialect makes.
+	calls atomic.Int64
 
 	mu       sync.Mutex
 	requests []*Request
+	refusals []Refused
 	arrived  chan struct{} // closed and replaced on each request
 }
 
@@ -78,9 +82,13 @@ func CleartextHTTP2Only(s *httptest.Server) {
 // New starts a server that answers with handler. Without options it speaks plain HTTP/1.1.
 func New(t testing.TB, handler Handler, options ...Option) *Server {
 	s := &Server{t: t, handler: handler, stopping: make(chan struct{}), arrived: make(chan struct{})}
+	s.dialect.Store(&Dialect{reasoning: "reasoning_content"})
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
-		s.serve(w, r, &openAI{})
+		s.serve(w, r, &openAI{dialect: s.dialect.Load()})
+	})
+	mux.HandleFunc("POST /v1/responses", func(w http.ResponseWriter, r *http.Request) {
+		s.serve(w, r, &responses{})
 	})
 	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) {
 		s.serve(w, r, &anthropic{})
@@ -149,10 +157,14 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, d protocol) {
 	}
 	req := &Request{Header: r.Header, Body: body, done: make(chan struct{})}
 	defer close(req.done)
-	stream := &Stream{w: w, protocol: d, gone: r.Context().Done(), stopping: s.stopping}
+	stream := &Stream{server: s, w: w, protocol: d, gone: r.Context().Done(), stopping: s.stopping}
 	if err := d.parse(req); err != nil {
 		s.t.Errorf("fakemodel: refused a request to %s: %v\n%.2000s", r.URL.Path, err, body)
 		stream.Fail(http.StatusBadRequest, err.Error())
+		return
+	}
+	if refused := s.refusalOf(req); refused != nil {
+		stream.refuse(*refused)
 		return
 	}
 	s.record(req)

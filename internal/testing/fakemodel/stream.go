@@ -41,10 +41,12 @@ type protocol interface {
 // Stream writes one answer, flushing each piece. Finish, Fail, Overflow, Stall, Cut and Drop end it,
 // and whatever is sent after that is ignored. It is not safe for concurrent use.
 type Stream struct {
+	server         *Server
 	w              http.ResponseWriter
 	protocol       protocol
 	gone, stopping <-chan struct{}
 	usage          *tokens
+	calls          int
 	started, ended bool
 }
 
@@ -65,6 +67,10 @@ func (s *Stream) Thinking(pieces ...string) {
 // ToolCall sends a call, with its arguments in two fragments.
 // For half a call, pass half the arguments and then Cut.
 func (s *Stream) ToolCall(id, name, arguments string) {
+	if newID := s.server.dialect.Load().callID; id == "" && newID != nil {
+		id = newID(s.server.calls.Add(1), s.calls, name)
+	}
+	s.calls++
 	runes := []rune(arguments)
 	half := len(runes) / 2
 	s.send(s.protocol.toolCall(id, name, []string{string(runes[:half]), string(runes[half:])}))
@@ -142,6 +148,9 @@ func (s *Stream) Cut() {
 
 // Drop breaks the connection, or over HTTP/2 resets the stream. It does not return.
 func (s *Stream) Drop() { panic(http.ErrAbortHandler) }
+
+// refuse sends the dialect's words, and no code that its service does not send.
+func (s *Stream) refuse(r Refused) { s.fail(r.Status, object{"error": object{"message": r.Message}}) }
 
 func (s *Stream) send(events string) {
 	if !s.started {

@@ -15,7 +15,9 @@ import (
 // Payload is what a request carries.
 type Payload struct {
 	// JSON is encoded, with each of Images in the place of its stand-in.
-	JSON   any
+	JSON any
+	// Extra is provider.Request.ExtraBody.
+	Extra  json.RawMessage
 	Images *Images
 	// Sent is provider.Request.Sent.
 	Sent func()
@@ -37,6 +39,11 @@ func (s *Images) StandIn(image provider.Image) string {
 	return s.marker + strconv.Itoa(len(s.list)-1) + s.marker
 }
 
+// DataURL is StandIn, as the URL in which OpenAI's protocols carry an image.
+func (s *Images) DataURL(image provider.Image) string {
+	return "data:" + image.MimeType + ";base64," + s.StandIn(image)
+}
+
 // body is an encoded Payload. It can be read any number of times, until it is dropped.
 type body struct {
 	size   int64
@@ -44,16 +51,17 @@ type body struct {
 }
 
 func encode(p Payload) (*body, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(p.JSON); err != nil {
+	encoded, err := marshal(p.JSON)
+	if err == nil && len(p.Extra) > 0 {
+		encoded, err = withExtra(encoded, p.Extra)
+	}
+	if err != nil {
 		return nil, err
 	}
 	// Texts and the numbers of images take turns.
-	texts := [][]byte{encoded.Bytes()}
+	texts := [][]byte{encoded}
 	if p.Images != nil && p.Images.marker != "" {
-		texts = bytes.Split(encoded.Bytes(), []byte(p.Images.marker))
+		texts = bytes.Split(encoded, []byte(p.Images.marker))
 	}
 	b := &body{}
 	pieces := make([]func() io.Reader, len(texts))

@@ -4,20 +4,34 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/parley/parley/agent/internal/dialect"
 	"github.com/parley/parley/agent/provider"
 )
 
-const maxRetryAfter = 24 * time.Hour
+const (
+	maxRetryAfter = 24 * time.Hour
+	// maxRefusalBytes is how much of a complaint is searched for a rule. What follows is often the request, repeated.
+	maxRefusalBytes = 1000
+)
+
+// refusalStatuses are those with which servers refuse something in the request.
+var refusalStatuses = []int{
+	http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusNotImplemented,
+}
 
 var (
-	overflowWording = regexp.MustCompile(`(?i)maximum context length|prompt is too long|context_length_exceeded|` +
-		`exceeds? (the )?(available )?context (size|window|limit|length)|exceeds the maximum number of tokens`)
-	windowWording = regexp.MustCompile(`(?i)(?:context length (?:is|of) (?:only )?|context size \(|tokens allowed \(|` +
+	overflowWording = regexp.MustCompile(`(?i)maximum (context|prompt|model) length|(prompt|input) (is )?too (long|large)|` +
+		`(exceed|greater than|larger than|longer than|overflow).{0,40}context.(size|window|limit|length)|` +
+		`context.(size|window|limit|length).{0,40}(exceed|overflow|is full|reached)|` +
+		`exceeds the maximum number of tokens|exceeded (the )?(model )?token limit|token count.{0,40}exceeds|reduce the length of the messages`)
+	toolLimitWording = regexp.MustCompile(`(?i)\btools\b.{0,80}(?:maximum length|maximum number of items is|at most) (\d+)`)
+	windowWording    = regexp.MustCompile(`(?i)(?:(?:context|prompt) length (?:is|of) (?:only )?|context size \(|tokens allowed \(|` +
 		`\d(?: tokens)? > )(\d+)`)
 	missingModelWording = regexp.MustCompile(`(?i)not a valid model|model not exist|model \S+ (not found|does not exist)`)
 	mentionsModel       = regexp.MustCompile(`(?i)\bmodels?\b|no endpoints found`)
@@ -31,6 +45,8 @@ var statusOfName = map[string]int{
 	"permission_error":      http.StatusForbidden,
 	"not_found_error":       http.StatusNotFound,
 	"request_too_large":     http.StatusRequestEntityTooLarge,
+	"invalid_prompt":        http.StatusBadRequest,
+	"invalid_image":         http.StatusBadRequest,
 	"rate_limit_error":      http.StatusTooManyRequests,
 	"rate_limit_exceeded":   http.StatusTooManyRequests,
 	"timeout_error":         http.StatusGatewayTimeout,
@@ -54,7 +70,7 @@ func parseErrorBody(body []byte) errorBody {
 		root = inner
 	}
 	c := errorBody{
-		message: cmp.Or(root.Get("message").Str, root.Get("error").Str, root.Get("detail").String(), root.String()),
+		message: cmp.Or(root.Get("message").String(), root.Get("error").Str, root.Get("detail").String(), root.String()),
 		kind:    root.Get("type").Str,
 		code:    root.Get("code").String(),
 		window:  int(root.Get("n_ctx").Int()),
@@ -76,7 +92,7 @@ func StreamError(body []byte) *provider.Error {
 	return c.classify(status)
 }
 
-// responseError classifies a response that is not an event stream.
+// responseError classifies a response that holds no answer.
 func responseError(resp *http.Response, body []byte) *provider.Error {
 	var failure *provider.Error
 	switch status := resp.StatusCode; {
@@ -87,7 +103,7 @@ func responseError(resp *http.Response, body []byte) *provider.Error {
 	case gjson.GetBytes(body, "error").Type != gjson.Null:
 		failure = StreamError(body)
 	default:
-		failure = &provider.Error{Kind: provider.APIError, Detail: "the answer is not an event stream: check base_url"}
+		failure = &provider.Error{Kind: provider.APIError, Detail: "the answer is not a model's: check base_url"}
 	}
 	failure.Status = resp.StatusCode
 	failure.RetryAfter = retryAfter(resp.Header)
@@ -104,7 +120,7 @@ func (c errorBody) classify(status int) *provider.Error {
 		failure.Transient = true
 	case c.code == "context_length_exceeded" || c.kind == "exceed_context_size_error" || overflowWording.MatchString(c.message):
 		failure.Kind = provider.ContextOverflow
-		failure.Window = cmp.Or(max(c.window, 0), windowIn(c.message))
+		failure.Window = cmp.Or(max(c.window, 0), numberIn(c.message, windowWording))
 	case c.code == "model_not_found",
 		status == http.StatusNotFound && mentionsModel.MatchString(c.message),
 		status == http.StatusBadRequest && missingModelWording.MatchString(c.message):
@@ -115,19 +131,25 @@ func (c errorBody) classify(status int) *provider.Error {
 	default:
 		failure.Transient = status == http.StatusConflict || status >= 500 && status != http.StatusNotImplemented
 	}
+	// A chat template's complaint comes as a 500, and OpenRouter's about a capability as a 404.
+	if failure.Kind != provider.ContextOverflow && slices.Contains(refusalStatuses, status) {
+		words := c.message[:min(len(c.message), maxRefusalBytes)]
+		failure.Remedies = dialect.Remedies(words)
+		failure.ToolLimit = numberIn(words, toolLimitWording)
+	}
 	return failure
 }
 
-func windowIn(message string) int {
-	match := windowWording.FindStringSubmatch(message)
+func numberIn(message string, wording *regexp.Regexp) int {
+	match := wording.FindStringSubmatch(message)
 	if match == nil {
 		return 0
 	}
-	window, err := strconv.ParseInt(match[1], 10, 32)
+	number, err := strconv.ParseInt(match[1], 10, 32)
 	if err != nil {
 		return 0
 	}
-	return int(window)
+	return int(number)
 }
 
 func retryAfter(header http.Header) time.Duration {

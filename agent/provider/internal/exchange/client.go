@@ -7,31 +7,26 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
-	"mime"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/internal/sse"
 )
 
-const (
-	defaultIdleTimeout = time.Minute
-	maxEventBytes      = 4 << 20
-	maxErrorBytes      = 64 << 10
-	// drainTime is how long the end of a finished response is awaited, so that its connection can be reused.
-	drainTime = 100 * time.Millisecond
-	// errorBodyTime is how long the explanation of an HTTP error is awaited.
-	errorBodyTime = 5 * time.Second
-)
+const defaultIdleTimeout = time.Minute
 
 // Answer decodes one protocol's events.
 type Answer interface {
 	// Handle handles an event, and reports whether it was the last one.
 	Handle(event sse.Event) (last bool, err error)
+	// Whole handles an answer that was not streamed. JSON that is no answer leaves it incomplete.
+	Whole(body gjson.Result) error
 	// Complete reports whether the server has said that the answer is complete.
 	Complete() bool
 	// Result is called once, and only if the answer is complete.
@@ -42,8 +37,10 @@ type Answer interface {
 
 // Endpoint says where a Client sends its requests.
 type Endpoint struct {
-	URL    string
-	Header http.Header
+	URL string
+	// Header is the protocol's, and Configured, which may be nil, overrides it.
+	Header     http.Header
+	Configured *http.Header
 	// APIKey is removed from errors. Header must already hold it.
 	APIKey      string
 	IdleTimeout time.Duration
@@ -61,6 +58,9 @@ func NewClient(endpoint Endpoint) *Client {
 	endpoint.Header.Set("Content-Type", "application/json")
 	endpoint.Header.Set("Accept", "text/event-stream")
 	endpoint.Header.Set("User-Agent", "parley")
+	if endpoint.Configured != nil {
+		maps.Copy(endpoint.Header, *endpoint.Configured)
+	}
 	return &Client{endpoint: endpoint, transport: NewTransport()}
 }
 
@@ -75,6 +75,9 @@ func (c *Client) Stream(ctx context.Context, payload Payload, emit func(provider
 	answer := begin(sink)
 	var result provider.Result
 	sent, err := c.exchange(requestCtx, payload, sink, answer)
+	if err == nil {
+		err = sink.reply.flush()
+	}
 	if err == nil {
 		result, err = answer.Result()
 	}
@@ -104,50 +107,6 @@ func (c *Client) exchange(ctx context.Context, payload Payload, sink *Sink, answ
 	}
 	sink.Progress()
 	return true, readResponse(resp, sink, answer)
-}
-
-func readResponse(resp *http.Response, sink *Sink, answer Answer) error {
-	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	if resp.StatusCode != http.StatusOK || mediaType == "application/json" || mediaType == "text/html" {
-		sink.watchdog.shorten(errorBodyTime)
-		// The status says enough where the body breaks off.
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes))
-		return responseError(resp, text)
-	}
-
-	err := readEvents(resp.Body, answer)
-	_, classified := errors.AsType[*provider.Error](err)
-	switch {
-	case sink.emitErr != nil, classified:
-		return err
-	case !answer.Complete():
-		return cmp.Or(err, errCut)
-	}
-	// Once the answer is complete, a broken connection costs at most the usage.
-	sink.watchdog.shorten(drainTime)
-	_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
-	return nil
-}
-
-var errCut = errors.New("the stream ended before the answer did")
-
-func readEvents(body io.Reader, answer Answer) error {
-	events := sse.NewReader(body, maxEventBytes)
-	for {
-		event, err := events.Next()
-		switch {
-		case err == nil:
-		case errors.Is(err, io.EOF):
-			return nil
-		case errors.Is(err, sse.ErrTooLarge):
-			return TooLarge("an event")
-		default:
-			return err
-		}
-		if last, err := answer.Handle(event); last || err != nil {
-			return err
-		}
-	}
 }
 
 func (c *Client) newRequest(ctx context.Context, payload Payload) (*http.Request, *body, error) {

@@ -31,18 +31,29 @@ type Sink struct {
 	emitErr  error
 	watchdog *watchdog
 	buffered int
+	reply    thinkSplitter
 }
 
 // NewSink calls abort after idle without progress, unless it is closed first.
 func NewSink(emit func(provider.Delta) error, idle time.Duration, abort func()) *Sink {
-	return &Sink{emit: emit, watchdog: newWatchdog(idle, abort)}
+	s := &Sink{emit: emit, watchdog: newWatchdog(idle, abort)}
+	s.reply.emit = s.pass
+	return s
 }
 
 // Close stops the idle timeout.
 func (s *Sink) Close() { s.watchdog.stop() }
 
-// Emit passes a delta to the caller, unless it is empty. The caller's time is not the model's idleness.
+// Emit passes a delta to the caller, unless it is empty. Reasoning in tags at the start of the reply is passed on as thinking.
 func (s *Sink) Emit(delta provider.Delta) error {
+	if delta.Thinking {
+		return s.pass(delta)
+	}
+	return s.reply.write(delta.Text)
+}
+
+// pass does not count the caller's time as the model's idleness.
+func (s *Sink) pass(delta provider.Delta) error {
 	if len(delta.Text) == 0 {
 		return nil
 	}
@@ -67,6 +78,15 @@ func (s *Sink) CountBuffered(n int) error {
 
 // Progress restarts the idle timeout.
 func (s *Sink) Progress() { s.watchdog.reset() }
+
+// SetSilentThinking says whether the model is known to be at work on thoughts that it may not show.
+// Meanwhile the idle timeout is longer.
+func (s *Sink) SetSilentThinking(thinking bool) {
+	if s.watchdog.stretched.Load() != thinking {
+		s.watchdog.reset()
+		s.watchdog.stretched.Store(thinking)
+	}
+}
 
 // AwaitUsage shortens the idle timeout, for when only the usage is still to come.
 func (s *Sink) AwaitUsage() { s.watchdog.shorten(usageTimeout) }

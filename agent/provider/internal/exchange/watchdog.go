@@ -6,15 +6,19 @@ import (
 	"time"
 )
 
-const paused = -1
+const (
+	paused = -1
+	// stretch multiplies the limit of a watchdog that is stretched.
+	stretch = 10
+)
 
 // watchdog aborts a request that makes no progress. A reset only stores the time:
 // the timer wakes once per limit, and goes back to sleep for whatever is left.
 type watchdog struct {
-	origin  time.Time
-	resetAt atomic.Int64 // time since origin, or paused
-	fired   atomic.Bool
-	abort   func()
+	origin           time.Time
+	resetAt          atomic.Int64 // time since origin, or paused
+	fired, stretched atomic.Bool
+	abort            func()
 
 	mu      sync.Mutex
 	limit   time.Duration
@@ -58,11 +62,14 @@ func (w *watchdog) check() {
 		return
 	}
 	left := w.limit
+	if w.stretched.Load() {
+		left *= stretch
+	}
 	if resetAt := w.resetAt.Load(); resetAt != paused {
 		left -= time.Since(w.origin) - time.Duration(resetAt)
 	}
 	if left > 0 {
-		w.timer.Reset(left)
+		w.timer.Reset(min(left, w.limit))
 		return
 	}
 	w.fired.Store(true)
