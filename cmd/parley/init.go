@@ -24,8 +24,8 @@ func initCommand() *cobra.Command {
 		Long: "Write a first configuration, with secrets as references to the environment. Without --provider, it asks.",
 	}
 	flags := cmd.Flags()
-	flags.String("provider", "", "anthropic, openai (or any compatible server), or echo for a trial")
-	flags.String("base-url", "", "the provider's `URL`, if it is not the hosted one")
+	flags.String("provider", "", strings.Join(modelServerNames(), ", ")+"; openai also serves any compatible server, and echo is for a trial")
+	flags.String("base-url", "", "the provider's `URL`, if it is not the usual one")
 	flags.String("model", "", "the model's `name`")
 	flags.String("api-key-env", "", "the `variable` that holds the API key (default: the hosted service's, or none with --base-url)")
 	flags.String("channel", "", "the first channel: "+strings.Join(starterNames(), ", "))
@@ -33,12 +33,10 @@ func initCommand() *cobra.Command {
 	flags.String("server", "", "the Matrix homeserver's URL, or the IRC server's host:port")
 	flags.String("phone-number-id", "", "the `ID` of the WhatsApp business number")
 	flags.Bool("force", false, "replace a configuration that is there")
-	_ = cmd.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(providerKinds, cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
+	_ = cmd.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(modelServerNames(), cobra.ShellCompDirectiveNoFileComp)) // The flags exist.
 	_ = cmd.RegisterFlagCompletionFunc("channel", cobra.FixedCompletions(starterNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
-
-var providerKinds = []string{string(config.KindAnthropic), string(config.KindOpenAI), string(config.KindEcho)}
 
 func initialise(cmd *cobra.Command, _ []string) error {
 	path := cmp.Or(cmd.Flag("config").Value.String(), os.Getenv("PARLEY_CONFIG"), "parley.toml")
@@ -90,13 +88,21 @@ type questionnaire struct {
 }
 
 func (q *questionnaire) plan() (p starterPlan) {
-	p.kind = config.ProviderKind(strings.ToLower(q.ask("provider", "Provider: anthropic, openai (or any compatible server), or echo", "anthropic", among(providerKinds))))
-	p.model = config.DefaultModel(p.kind)
-	if p.kind != config.KindEcho {
-		p.keyVariable = strings.ToUpper(string(p.kind)) + "_API_KEY"
-		p.baseURL = q.ask("base-url", "Its URL, such as http://127.0.0.1:11434/v1, or nothing for the hosted service", "", nil)
+	servers := modelServerNames()
+	p.server = modelServerNamed(strings.ToLower(q.ask("provider", "Provider: "+strings.Join(servers, ", "), "anthropic", among(servers))))
+	p.model = config.DefaultModel(p.server.kind)
+	if p.server.kind != config.KindEcho {
+		p.keyVariable = p.server.keyVariable
+		question := "Its URL"
+		if p.server.baseURL == "" {
+			question += ", such as http://127.0.0.1:11434/v1, or nothing for the hosted service"
+		}
+		p.baseURL = q.ask("base-url", question, p.server.baseURL, nil)
 		if p.baseURL != "" {
-			p.model, p.keyVariable = "", ""
+			p.model = ""
+		}
+		if p.baseURL != "" && p.server.baseURL == "" {
+			p.keyVariable = ""
 		}
 		p.model = q.ask("model", "Model", p.model, notEmpty)
 		p.keyVariable = q.ask("api-key-env", "Name of the environment variable with the API key, if it needs one", p.keyVariable, variableName)

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"strings"
-
-	"github.com/parley/parley/config"
 )
 
 // starter is what a first channel on a platform needs.
@@ -40,7 +38,7 @@ func starterNames() (names []string) {
 
 // starterPlan is the answers to parley init. They hold no control character, so Go's quoting is TOML's.
 type starterPlan struct {
-	kind                        config.ProviderKind
+	server                      modelServer
 	baseURL, model, keyVariable string
 	// channel is nil if there is to be none.
 	channel                 *starter
@@ -71,18 +69,24 @@ listen = "127.0.0.1:14242"
 
 [[providers]]
 name = %q
-kind = %[1]q`, p.kind)
+kind = %q`, p.server.name, p.server.kind)
 	if p.baseURL != "" {
 		write("base_url = %q", p.baseURL)
 	}
 	if p.keyVariable != "" {
 		write(`api_key = "${%s}"`, p.keyVariable)
 	}
+	if p.server.isLocal() {
+		write(`idle_timeout = "5m"   # loading a model can take minutes`)
+	}
 	write(`
 [[agents]]
 id = "assistant"
 model = %q   # provider/model
-system = "You are a helpful assistant."`, string(p.kind)+"/"+p.model)
+system = "You are a helpful assistant."`, p.server.name+"/"+p.model)
+	if p.server.contextTokens > 0 {
+		write("context_tokens = %d   # the server drops what is over its window; raise both together", p.server.contextTokens)
+	}
 	if p.channel == nil {
 		return text.String()
 	}
