@@ -1,0 +1,5 @@
+//go:build !unix
+
+package document
+
+func limitProcess() {}

@@ -1,0 +1,231 @@
+package document
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"unicode"
+
+	"github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+)
+
+const (
+	wasmPageBytes = 64 << 10
+	// pageSide gives an A4 page about 135 dots to the inch.
+	pageSide = 1600
+	// A page with fewer letters than sparseLetters, such as a scanner's stamp, is shown as an image if a picture covers much of it.
+	sparseLetters = 200
+	pictureShare  = 0.3
+	// A page with more objects than outlineObjects and hardly any text is a drawing, or has its letters as outlines.
+	outlineObjects = 100
+)
+
+// PDFium marks a hyphen that breaks a word at a line's end, and joins the lines.
+var pdfMarks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x02", "", "\ufffe", "")
+
+// startPDFium gives the library no access to any file.
+func startPDFium(cacheDir string) (pdfium.Pdfium, error) {
+	config := wazero.NewRuntimeConfig().
+		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+		WithMemoryLimitPages(maxMemory / 2 / wasmPageBytes).
+		WithDebugInfoEnabled(false)
+	if cacheDir != "" {
+		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
+			config = config.WithCompilationCache(cache)
+		}
+	}
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	pool, err := webassembly.Init(webassembly.Config{
+		Context: ctx, MaxTotal: 1, RuntimeConfig: config, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
+	})
+	if err != nil && cacheDir != "" {
+		// The cache may be damaged, or its disk full.
+		return startPDFium("")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return pool.GetInstanceWithContext(ctx)
+}
+
+func readPDF(data []byte, cacheDir string, out *output) error {
+	library, err := startPDFium(cacheDir)
+	if err != nil {
+		return err
+	}
+	opened, err := library.OpenDocument(&requests.OpenDocument{File: &data})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return errLocked
+	}
+	if err != nil {
+		return err
+	}
+	count, err := library.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil {
+		return err
+	}
+	damaged := 0
+	for i := 0; i < count.PageCount && !out.full(); i++ {
+		page := pdfPage{library: library, document: opened.Document, index: i}
+		label := fmt.Sprintf("Page %d of %d", i+1, count.PageCount)
+		if err := page.read(label, out); err != nil {
+			out.label("%s, which is damaged", label)
+			damaged++
+		}
+	}
+	if damaged > 0 && !out.hasContent {
+		return errDamaged
+	}
+	if damaged > 0 {
+		out.note("Of its %d pages, %d could not be read. Export it again, and send the new copy.", count.PageCount, damaged)
+	}
+	return nil
+}
+
+type pdfPage struct {
+	library  pdfium.Pdfium
+	document references.FPDF_DOCUMENT
+	index    int
+	// ref is set while the page is loaded.
+	ref requests.Page
+}
+
+func (p *pdfPage) load() error {
+	loaded, err := p.library.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: p.document, Index: p.index})
+	if err == nil {
+		p.ref = requests.Page{ByReference: &loaded.Page}
+	}
+	return err
+}
+
+func (p *pdfPage) close() {
+	if p.ref.ByReference != nil {
+		_, _ = p.library.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: *p.ref.ByReference}) // It only frees memory.
+		p.ref = requests.Page{}
+	}
+}
+
+func (p *pdfPage) read(label string, out *output) error {
+	if err := p.load(); err != nil {
+		return err
+	}
+	defer p.close()
+	annotations, err := p.annotations()
+	if err != nil {
+		return err
+	}
+	if annotations.drawn {
+		if err := p.flatten(); err != nil {
+			return err
+		}
+	}
+	extracted, err := p.library.GetPageText(&requests.GetPageText{Page: p.ref})
+	if err != nil {
+		return err
+	}
+	text := pdfMarks.Replace(extracted.Text)
+	scanned, err := p.needsImage(text)
+	if err != nil {
+		return err
+	}
+	if scanned {
+		if err := p.render(label+", shown as an image", out); err != nil {
+			return err
+		}
+	} else {
+		out.label("%s", label)
+	}
+	out.lines(text)
+	out.lines(annotations.fields...)
+	out.labelled("Comments", annotations.comments)
+	return nil
+}
+
+// flatten makes what is typed on the page part of its text, in its place. That shows only when the page is loaded again.
+func (p *pdfPage) flatten() error {
+	if _, err := p.library.FPDFPage_Flatten(&requests.FPDFPage_Flatten{Page: p.ref}); err != nil {
+		return err
+	}
+	p.close()
+	return p.load()
+}
+
+// needsImage reports whether the text fails to say what the page shows: it is missing, or its font maps to no letters.
+func (p *pdfPage) needsImage(text string) (bool, error) {
+	letters, garbled := 0, 0
+	for _, r := range text {
+		switch {
+		case unicode.IsSpace(r):
+		case unicode.IsControl(r), r == unicode.ReplacementChar, unicode.Is(unicode.Co, r):
+			garbled++
+		default:
+			letters++
+		}
+	}
+	if garbled > letters/4 {
+		return true, nil
+	}
+	if letters >= sparseLetters {
+		return false, nil
+	}
+	objects, err := p.library.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.ref})
+	if err != nil {
+		return false, err
+	}
+	if letters == 0 || objects.Count > letters+outlineObjects {
+		return objects.Count > 0, nil
+	}
+	size, err := p.library.GetPageSize(&requests.GetPageSize{Page: p.ref})
+	if err != nil {
+		return false, err
+	}
+	covered, err := p.pictureArea(objects.Count)
+	return covered >= pictureShare*size.Width*size.Height, err
+}
+
+// pictureArea counts a group of objects as a picture, since scanners wrap theirs in one.
+func (p *pdfPage) pictureArea(objects int) (area float64, err error) {
+	for i := range objects {
+		object, err := p.library.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.ref, Index: i})
+		if err != nil {
+			return 0, err
+		}
+		kind, err := p.library.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object.PageObject})
+		if err != nil {
+			return 0, err
+		}
+		if kind.Type != enums.FPDF_PAGEOBJ_IMAGE && kind.Type != enums.FPDF_PAGEOBJ_FORM {
+			continue
+		}
+		if box, err := p.library.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object.PageObject}); err == nil {
+			area += float64((box.Right - box.Left) * (box.Top - box.Bottom))
+		}
+	}
+	return area, nil
+}
+
+func (p *pdfPage) render(label string, out *output) error {
+	rendered, err := p.library.RenderPageInPixels(&requests.RenderPageInPixels{
+		Page: p.ref, Width: pageSide, Height: pageSide, RenderFlags: enums.FPDF_RENDER_FLAG_ANNOT,
+	})
+	if err != nil {
+		return err
+	}
+	defer rendered.Cleanup()
+	mimeType, encoded, err := encode(shrink(rendered.Result.RenderedImage, 1), false)
+	if err == nil {
+		out.image(label, mimeType, encoded)
+	}
+	return err
+}

@@ -1,0 +1,206 @@
+package document
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/parley/parley/internal/fair"
+)
+
+const (
+	// maxChildren run at once. An owner gets a second one only while half of them are free.
+	maxChildren    = 4
+	maxHeaderBytes = 1 << 20
+)
+
+// ErrUnavailable says that a child could not do its work, through no fault of the file. Trying again may help.
+var ErrUnavailable = errors.New("the file reader did not run")
+
+// File is what a Reader reads. Name and MimeType are the sender's word, and count for less than the bytes.
+type File struct {
+	Name, MimeType string
+	Size           int64
+	Data           io.Reader
+}
+
+// Reader starts the child processes. It is safe for concurrent use.
+type Reader struct {
+	cacheDir string
+	children *fair.Pool
+	// program is empty for the running one.
+	program string
+}
+
+// NewReader starts nothing yet. The compiled PDF library is kept in cacheDir, which nobody else may write to.
+// Without that folder each PDF takes some seconds more.
+func NewReader(cacheDir string) *Reader {
+	return &Reader{cacheDir: cacheDir, children: fair.NewPool(func(_, held, used int) bool {
+		return used < maxChildren/2 || (held == 0 && used < maxChildren)
+	})}
+}
+
+// Place is the right to run one child at a time.
+type Place struct {
+	reader *Reader
+	hold   *fair.Hold
+}
+
+// Enter waits for the owner's turn, or until ctx ends. The caller must Leave the Place.
+func (r *Reader) Enter(ctx context.Context, owner string) (Place, error) {
+	hold, err := r.children.Acquire(ctx, owner, 1)
+	return Place{reader: r, hold: hold}, err
+}
+
+// Leave gives the Place up.
+func (p Place) Leave() { p.hold.Release() }
+
+// Read has a file parsed, and calls keep once with the outcome and its content. The content is empty if the Reading is Original.
+// A file that cannot be read is no error. An error is that of keep, file.Data or ctx, or wraps ErrUnavailable.
+func (p Place) Read(ctx context.Context, file File, limits Limits, keep func(Reading, io.Reader) error) error {
+	input := &watchedReader{Reader: file.Data}
+	child, err := p.reader.start(ctx, request{Name: file.Name, MimeType: file.MimeType, Size: file.Size, Limits: limits}, input)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %w", ErrUnavailable, err))
+	}
+	defer child.end()
+	overdue := time.AfterFunc(killTime, child.kill)
+	reading, err := child.header()
+	inTime := overdue.Stop()
+	if err == nil {
+		content := &exactReader{source: child.output, left: reading.ContentBytes()}
+		if reading.Original {
+			content.left = 0
+		}
+		return keep(reading, content)
+	}
+	child.end()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case input.err != nil:
+		return input.err
+	case child.greeted && (!inTime || child.cmd.ProcessState.ExitCode() > 0):
+		return keep(errTooComplex.reading(), strings.NewReader(""))
+	}
+	// A signal from outside, such as the one that stops the gateway, says nothing of the file.
+	return fmt.Errorf("%w: %w (%s)", ErrUnavailable, err, child.cmd.ProcessState)
+}
+
+// process is a running child.
+type process struct {
+	cmd    *exec.Cmd
+	output *bufio.Reader
+	kill   context.CancelFunc
+	// greeted says that this package took the process over, so that a later crash is the file's doing.
+	greeted bool
+}
+
+func (r *Reader) start(ctx context.Context, req request, data io.Reader) (*process, error) {
+	program, err := r.executable()
+	if err != nil {
+		return nil, err
+	}
+	req.CacheDir = r.cacheDir
+	encoded, _ := json.Marshal(req) // Texts and numbers always encode.
+	ctx, kill := context.WithCancel(ctx)
+	cmd := exec.CommandContext(ctx, program)
+	cmd.Args = []string{os.Args[0], childArgument}
+	cmd.Env = []string{childVariable + "=1", "GOMAXPROCS=2"}
+	cmd.Stdin = io.MultiReader(strings.NewReader(string(encoded)+"\n"), data)
+	output, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		kill()
+		return nil, err
+	}
+	return &process{cmd: cmd, output: bufio.NewReader(output), kill: kill}, nil
+}
+
+func (r *Reader) executable() (string, error) {
+	switch {
+	case r.program != "":
+		return r.program, nil
+	case runtime.GOOS == "linux":
+		// This is still the running program after an upgrade has replaced its file.
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
+}
+
+// header skips whatever the program's other initialisers print before the greeting.
+func (p *process) header() (reading Reading, err error) {
+	for !p.greeted {
+		line, err := p.line()
+		if err != nil {
+			return reading, fmt.Errorf("the program ended before the reader began: %w", err)
+		}
+		p.greeted = strings.HasSuffix(line, greeting)
+	}
+	line, err := p.line()
+	if err != nil {
+		return reading, err
+	}
+	return reading, json.Unmarshal([]byte(line), &reading)
+}
+
+func (p *process) line() (string, error) {
+	var line []byte
+	for len(line) < maxHeaderBytes {
+		piece, err := p.output.ReadSlice('\n')
+		line = append(line, piece...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return string(line), err
+		}
+	}
+	return "", bufio.ErrTooLong
+}
+
+// end may be called twice.
+func (p *process) end() {
+	p.kill()
+	_ = p.cmd.Wait() // ProcessState tells how it ended.
+}
+
+// watchedReader keeps a read's failure, which exec would hide behind the child's exit status.
+type watchedReader struct {
+	io.Reader
+	err error
+}
+
+func (w *watchedReader) Read(into []byte) (int, error) {
+	n, err := w.Reader.Read(into)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.err = err
+	}
+	return n, err
+}
+
+// exactReader fails if its source ends early.
+type exactReader struct {
+	source io.Reader
+	left   int64
+}
+
+func (e *exactReader) Read(into []byte) (int, error) {
+	if e.left == 0 {
+		return 0, io.EOF
+	}
+	n, err := e.source.Read(into[:min(int64(len(into)), e.left)])
+	e.left -= int64(n)
+	if err != nil && e.left > 0 {
+		return n, fmt.Errorf("%w: its output broke off", ErrUnavailable)
+	}
+	return n, nil
+}

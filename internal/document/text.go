@@ -1,0 +1,39 @@
+package document
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// isPlainText is for text that starts like another kind of file, as "BMI,age" does, or that has a control character.
+func isPlainText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
+
+func readText(data []byte, out *output) error {
+	text, err := decodeText(data, out)
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(text) == "" {
+		return errEmpty
+	}
+	out.verbatim(lineEnds.Replace(text))
+	return nil
+}
+
+// decodeText guesses nothing: a byte order mark decides, and without one all that is not UTF-8 is what Excel saves in the West.
+func decodeText(data []byte, out *output) (string, error) {
+	unmarked := unicode.UTF8
+	if !utf8.Valid(data) {
+		unmarked = charmap.Windows1252
+		out.remark = "it is not in UTF-8, so if its letters look wrong, ask for a copy that is"
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data)
+	return string(text), err
+}

@@ -1,0 +1,138 @@
+package document
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// isoDate replaces formats such as 01/02/24, which mean another day in another country.
+const isoDate = "yyyy-mm-dd"
+
+// workbook gives each cell as Excel shows it.
+type workbook struct {
+	file *excelize.File
+	out  *output
+	// uncalculated says that a formula has no stored result, as when a program wrote the file. Looking those up takes much memory.
+	uncalculated bool
+}
+
+func readWorkbook(data []byte, p *officePackage, out *output) error {
+	// With both limits equal, the library writes no temporary file.
+	file, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{
+		UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked, ShortDatePattern: isoDate,
+	})
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w := workbook{file: file, out: out}
+	if err := w.inspectSheets(); err != nil {
+		return err
+	}
+	w.useISODates()
+	for _, sheet := range file.GetSheetList() {
+		if err := w.readSheet(sheet); err != nil {
+			return err
+		}
+	}
+	out.labelled("Text boxes and charts", drawingLines(p, out))
+	return p.err
+}
+
+// inspectSheets finds a sheet that breaks off, which the library would take for its end.
+func (w *workbook) inspectSheets() (err error) {
+	noResult := regexp.MustCompile(`</f>(</c>|<v ?/>|<v></v>)`)
+	w.file.Pkg.Range(func(key, value any) bool {
+		name, _ := key.(string)
+		content, _ := value.([]byte)
+		if strings.HasPrefix(name, "xl/worksheets/") && strings.HasSuffix(name, ".xml") {
+			w.uncalculated = w.uncalculated || noResult.Match(content)
+			if !bytes.HasSuffix(bytes.TrimSpace(content), []byte("worksheet>")) && !bytes.HasSuffix(bytes.TrimSpace(content), []byte("/>")) {
+				err = errDamaged
+			}
+		}
+		return err == nil
+	})
+	return err
+}
+
+func (w *workbook) useISODates() {
+	if w.file.Styles == nil || w.file.Styles.NumFmts == nil {
+		return
+	}
+	numericDate := regexp.MustCompile(`(?i)\b(d{1,2}[\\/.-]+m{1,2}|m{1,2}[\\/.-]+d{1,2})[\\/.-]+y{2,4}\b`)
+	for _, format := range w.file.Styles.NumFmts.NumFmt {
+		format.FormatCode = numericDate.ReplaceAllString(format.FormatCode, isoDate)
+	}
+}
+
+func (w *workbook) readSheet(sheet string) error {
+	visible, err := w.file.GetSheetVisible(sheet)
+	if err != nil {
+		return err
+	}
+	w.out.label("Sheet %q%s", sheet, hiddenMark(!visible))
+	rows, err := w.file.Rows(sheet)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for number := 1; rows.Next() && !w.out.full(); number++ {
+		cells, err := rows.Columns()
+		if err != nil {
+			return err
+		}
+		for i := range cells {
+			if cells[i] == "" && w.uncalculated {
+				cells[i] = w.calculate(sheet, i+1, number)
+			}
+		}
+		w.out.lines(tableRow(cells))
+	}
+	if err := rows.Error(); err != nil {
+		return err
+	}
+	return w.readComments(sheet)
+}
+
+// calculate returns the formula itself if the library cannot work it out, and nothing for a cell without one.
+func (w *workbook) calculate(sheet string, column, row int) string {
+	cell, _ := excelize.CoordinatesToCellName(column, row) // The library has just read this cell.
+	formula, err := w.file.GetCellFormula(sheet, cell)
+	if err != nil || formula == "" {
+		return ""
+	}
+	value, err := w.file.CalcCellValue(sheet, cell)
+	if err != nil {
+		return "=" + strings.TrimPrefix(formula, "=")
+	}
+	return value
+}
+
+func (w *workbook) readComments(sheet string) error {
+	comments, err := w.file.GetComments(sheet)
+	var lines []string
+	for _, c := range comments {
+		text := c.Text
+		for _, run := range c.Paragraph {
+			text += run.Text
+		}
+		lines = append(lines, c.Cell+": "+text)
+	}
+	w.out.labelled("Comments", lines)
+	return err
+}
+
+// drawingLines is the text that lies over the cells of any sheet.
+func drawingLines(p *officePackage, out *output) (lines []string) {
+	related := p.relations(p.mainPart())
+	for _, sheet := range append(related.ofType("worksheet"), related.ofType("chartsheet")...) {
+		for _, drawing := range p.relations(sheet).ofType("drawing") {
+			lines = append(lines, newMarkup(p, drawing, nil, out).blocks(p.xml(drawing))...)
+		}
+	}
+	return lines
+}
