@@ -83,6 +83,8 @@ type Input struct {
 	History History
 	Budget  Budget
 	Steps   Steps
+	// Files may be nil, and then no file is read.
+	Files Files
 	// Queues may be nil, and then nothing waits.
 	Queues Queues
 	// ToolAccess reads the sender's rights as they are now. Ask it before offering tools, and again before each call.

@@ -67,7 +67,7 @@ func canonical(arguments string) (text string, valid bool) {
 // runCalls makes the calls that are ready, in parallel. It announces the end of every call whose start it announced.
 func (l *modelLoop) runCalls(ctx context.Context, step *Step) error {
 	for _, call := range step.Calls {
-		if call.State == wire.CallDispatched {
+		if call.State == wire.CallDispatched && call.Ref != readFileRef {
 			return wire.Errorf(wire.CodeToolOutcomeUnknown,
 				"the gateway was interrupted while the tool %s ran, so its outcome is unknown; it was not run again", call.Name)
 		}
@@ -80,7 +80,7 @@ func (l *modelLoop) runCalls(ctx context.Context, step *Step) error {
 	for i := range step.Calls {
 		calls.Go(func() (err error) {
 			call := &step.Calls[i]
-			if call.State == wire.CallReady {
+			if call.State == wire.CallReady || call.State == wire.CallDispatched {
 				err = panics.Catch(func() error { return l.makeCall(ctx, step, i) })
 			}
 			l.events.Announce(wire.Part{Kind: wire.PartToolEnd, ToolCallID: call.ID, ToolName: call.Name, IsError: call.outcome().IsError})
@@ -97,18 +97,34 @@ func (l *modelLoop) makeCall(ctx context.Context, step *Step, i int) error {
 	if err != nil {
 		return err
 	}
-	if !mayUse(call.Ref) {
+	// Reading on needs no right of its own: it shows only what the sender's conversation holds.
+	if !mayUse(call.Ref) && call.Ref != readFileRef {
 		return l.recordResult(ctx, step, i, tool.Failure("This call was not made: the tool is no longer available."))
 	}
-	if err := l.in.Steps.Dispatch(ctx, step, i); err != nil {
-		return err
+	// Only a read of a file comes here dispatched, after a crash. It changed nothing, so it is made again.
+	if call.State == wire.CallReady {
+		if err := l.in.Steps.Dispatch(ctx, step, i); err != nil {
+			return err
+		}
 	}
-	result, err := l.tools.Run(ctx, l.in.Caller, tool.Call{Ref: call.Ref, Arguments: json.RawMessage(call.Arguments)})
+	result, err := l.runTool(ctx, call)
 	if err != nil {
 		return err
 	}
 	l.in.Logger.Info("called a tool", "event", "tool.called", "server", call.Ref.Server, "tool", call.Ref.Tool, "isError", result.IsError)
 	return l.recordResult(ctx, step, i, result)
+}
+
+// runTool returns a result that holds only text and scaled images.
+func (l *modelLoop) runTool(ctx context.Context, call *Call) (tool.Result, error) {
+	if call.Ref == readFileRef {
+		return l.readFile(ctx, call.Arguments)
+	}
+	result, err := l.tools.Run(ctx, l.in.Caller, tool.Call{Ref: call.Ref, Arguments: json.RawMessage(call.Arguments)})
+	if err != nil {
+		return result, err
+	}
+	return l.convertFiles(ctx, call.Ref, result), nil
 }
 
 // recordResult keeps a result that has arrived, even if the turn is being stopped.

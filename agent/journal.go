@@ -87,6 +87,8 @@ type Past struct {
 	Turns   []PastTurn
 	// Message is the one to answer.
 	Message provider.Message
+	// Files are the readable files of these messages, and the newest others of the conversation.
+	Files []PastFile
 }
 
 // PastTurn is an earlier message and its answer.

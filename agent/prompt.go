@@ -83,9 +83,11 @@ func (l *modelLoop) prompt(ctx context.Context, b *backend) (*provider.Request, 
 		return nil, nil, err
 	}
 	memory.Resize(memoryOfPast(l.past))
+	l.prepareFiles(room)
 	if req, err = l.fit(ctx, b, room); err != nil {
 		return nil, nil, err
 	}
+	l.listMissingFiles(req, room)
 	memory.Resize(memoryOfRequest(req))
 	return req, memory, nil
 }

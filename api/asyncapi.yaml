@@ -130,6 +130,17 @@ channels:
             conversationId: {type: string}
             reason: {type: string, description: "`model`, `memory` or `recovery`. A later release may add more."}
             cursor: {type: string}
+      agentNotice:
+        name: "agent:notice"
+        summary: A file of the message cannot be read, or is cut. It comes before the answer, and is for the sender to read.
+        payload:
+          type: object
+          required: [conversationId, name, note, cursor]
+          properties:
+            conversationId: {type: string}
+            name: {type: string, description: The file's.}
+            note: {type: string, description: "Why, and what to do."}
+            cursor: {type: string}
       agentText:
         name: "agent:text"
         payload: {$ref: "#/components/schemas/Delta"}
@@ -312,6 +323,7 @@ operations:
       - $ref: "#/channels/chat/messages/userMessage"
       - $ref: "#/channels/chat/messages/agentStart"
       - $ref: "#/channels/chat/messages/agentWaiting"
+      - $ref: "#/channels/chat/messages/agentNotice"
       - $ref: "#/channels/chat/messages/agentText"
       - $ref: "#/channels/chat/messages/agentThinking"
       - $ref: "#/channels/chat/messages/toolStart"

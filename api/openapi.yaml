@@ -585,10 +585,10 @@ paths:
             schema: {type: string, format: binary}
       responses:
         "201":
-          description: What to put into a message's `attachments`.
+          description: What to put into a message's `attachments`, and what an agent will get of it. The file is read before this answer.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/Attachment"}
+              schema: {$ref: "#/components/schemas/Upload"}
         default: {$ref: "#/components/responses/Refusal"}
   /api/attachments/{id}:
     get:
@@ -1395,6 +1395,26 @@ components:
         mimeType: {type: string}
         url: {type: string, description: "An upload's path, or an HTTPS URL, which the model is told of and the gateway never fetches."}
         sizeBytes: {type: integer, format: int64}
+    Upload:
+      type: object
+      required: [id, name, mimeType, url, sizeBytes, readable]
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        name: {type: string}
+        mimeType: {type: string}
+        url: {type: string}
+        sizeBytes: {type: integer, format: int64}
+        readable: {type: boolean, description: "Whether an agent gets the file's content. If not, it is told only the name, and why."}
+        note: {type: string, description: "For the user, with what to do: the file is not readable, a part of it was left out, or it may be cut."}
+    FileNotice:
+      x-go-type: wire.FileNotice
+      type: object
+      description: The agent did not get the whole of one of the message's files.
+      required: [name, note]
+      properties:
+        name: {type: string, description: The file's.}
+        note: {type: string, description: "For the sender: why, and what to do."}
     MessageRequest:
       x-go-type: wire.MessageRequest
       type: object
@@ -1451,6 +1471,9 @@ components:
         text: {type: string}
         duplicate: {type: boolean}
         usage: {$ref: "#/components/schemas/Usage"}
+        notices:
+          type: array
+          items: {$ref: "#/components/schemas/FileNotice"}
     Conversation:
       type: object
       required: [id, name, title, agentId, createdAt, updatedAt]
@@ -1485,6 +1508,9 @@ components:
         truncated: {type: boolean, description: The model stopped at its output cap.}
         filtered: {type: boolean, description: "The model refused to answer, or the provider's content filter ended the answer."}
         toolCalls: {type: integer, description: How many calls the reply made.}
+        notices:
+          type: array
+          items: {$ref: "#/components/schemas/FileNotice"}
     Tokens:
       x-go-type: wire.Tokens
       type: object

@@ -49,6 +49,7 @@ import (
 	"github.com/parley/parley/chat/internal/usage"
 	"github.com/parley/parley/chat/internal/watch"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/document"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -91,7 +92,10 @@ func New(d Deps) *Service {
 	s.admission = newAdmission(d)
 	s.people = &people.Service{Config: d.Config, Store: d.Store, Bus: d.Bus, Audit: audit, Logger: d.Logger}
 	s.conversations = &conversation.Service{Config: d.Config, Store: d.Store, People: s.people}
-	s.files = &files.Service{Config: d.Config, Store: d.Store, Readers: s.conversations, Transcriber: d.Agents, Memory: s.admission, Logger: d.Logger}
+	s.files = &files.Service{
+		Config: d.Config, Store: d.Store, Logger: d.Logger,
+		Readers: s.conversations, Transcriber: d.Agents, Documents: document.NewReader(d.Config.Storage().Dir), Memory: s.admission,
+	}
 	s.ledger = &usage.Ledger{Config: d.Config, Store: d.Store}
 	s.approvals = &approval.Service{Config: d.Config, Store: d.Store}
 	s.watches = &watch.Hub{Store: d.Store, Bus: d.Bus, Readers: s.conversations, Logger: d.Logger}

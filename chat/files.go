@@ -26,6 +26,26 @@ func (s *Service) Upload(ctx context.Context, who auth.Principal, name, mimeType
 	return s.files.Save(ctx, AttachmentOwner{Tenant: who.Tenant, UserID: who.UserID}, name, mimeType, data)
 }
 
+// UploadOnce is Upload for a caller that sends its files again with each message. Open reads the file from its start.
+// A file that is stored already, under the same name and type, is neither stored nor read again.
+func (s *Service) UploadOnce(ctx context.Context, who auth.Principal, name, mimeType string, open func() io.Reader) (wire.Attachment, error) {
+	if err := who.Require(auth.ScopeChat); err != nil {
+		return wire.Attachment{}, err
+	}
+	return s.files.SaveOnce(ctx, AttachmentOwner{Tenant: who.Tenant, UserID: who.UserID}, name, mimeType, open)
+}
+
+// UploadReport says what an agent will get of an upload.
+type UploadReport = files.Report
+
+// InspectUpload reads an upload of the user's now, instead of in its first turn. That can take a minute. It needs the chat scope.
+func (s *Service) InspectUpload(ctx context.Context, who auth.Principal, id string) (UploadReport, error) {
+	if err := who.Require(auth.ScopeChat); err != nil {
+		return UploadReport{}, err
+	}
+	return s.files.Inspect(ctx, who, id, s.conversations.Agents(who))
+}
+
 // OpenAttachment reads a file that the user uploaded, or that is in one of their conversations. Any other is not found.
 // It needs the read scope. The reader fetches a piece at a time under ctx, and need not be closed.
 func (s *Service) OpenAttachment(ctx context.Context, who auth.Principal, id string) (wire.Attachment, io.Reader, error) {

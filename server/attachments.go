@@ -21,7 +21,7 @@ import (
 // downloadMemory is for the piece of a file that is on its way to a client.
 const downloadMemory = 512 << 10
 
-// UploadAttachment stores the body, or the first file of a form.
+// UploadAttachment stores the body, or the first file of a form, and says what an agent will get of it.
 // It serves POST /api/attachments.
 func (s *Server) UploadAttachment(c echo.Context, params rest.UploadAttachmentParams) error {
 	req := c.Request()
@@ -50,7 +50,15 @@ func (s *Server) UploadAttachment(c echo.Context, params rest.UploadAttachmentPa
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusCreated, file)
+	report, err := s.deps.Chat.InspectUpload(req.Context(), caller(c), file.ID)
+	if err != nil {
+		return err
+	}
+	// The reading may have outlasted the time that an answer is given.
+	sink.ExtendWriteDeadline(c.Response())
+	return c.JSON(http.StatusCreated, rest.Upload{
+		ID: file.ID, Name: file.Name, MimeType: file.MimeType, URL: file.URL, SizeBytes: file.SizeBytes, Readable: report.Readable, Note: report.Note,
+	})
 }
 
 func firstFile(form *multipart.Reader) (*multipart.Part, error) {

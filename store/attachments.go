@@ -41,12 +41,17 @@ type Attachment struct {
 	Size     int64
 	// Transcript is nil until a voice note has been transcribed.
 	Transcript *string
+	// Reading is empty until the file has been read. ContentID then names what was made of it, if that is stored.
+	// Open it as an Attachment with that ID and its size.
+	Reading, ContentID string
+	// Digest may be set when a file is saved, for AttachmentWithDigest. It is not read back.
+	Digest string
 }
 
-const attachmentColumns = `id, owner, name, mime_type, kind, size, transcript`
+const attachmentColumns = `id, owner, name, mime_type, kind, size, transcript, reading, content_id`
 
 func (a *Attachment) columns() []any {
-	return []any{&a.ID, &a.Owner, &a.Name, &a.MimeType, &a.Kind, &a.Size, &a.Transcript}
+	return []any{&a.ID, &a.Owner, &a.Name, &a.MimeType, &a.Kind, &a.Size, &a.Transcript, &a.Reading, &a.ContentID}
 }
 
 // The refusals that concern attachments.
@@ -58,21 +63,26 @@ var (
 // SaveAttachment stores a file and returns it with its ID and size. It takes several transactions, and the file cannot be found
 // before the last. It refuses with ErrTooManyUnsent if the owner has maxUnsent uploads that no message carries. An error from
 // reading data is returned unchanged.
-func (s *Store) SaveAttachment(ctx context.Context, a Attachment, data io.Reader, maxUnsent int) (_ Attachment, err error) {
+func (s *Store) SaveAttachment(ctx context.Context, a Attachment, data io.Reader, maxUnsent int) (Attachment, error) {
 	a.ID, a.Size = NewID[string](), 0
 	if err := s.write(ctx, func(q querier) error {
 		if err := q.lockName("uploads of " + a.Owner); err != nil {
 			return err
 		}
-		return q.change(ErrTooManyUnsent, `INSERT INTO attachments (id, owner, name, mime_type, kind, size, created_at)
-			SELECT $1, $2, $3, $4, $5, 0, now_ms() WHERE (SELECT COUNT(*) FROM attachments WHERE owner = $2 AND NOT sent) < $6`,
-			a.ID, a.Owner, a.Name, a.MimeType, a.Kind, maxUnsent)
+		return q.change(ErrTooManyUnsent, `INSERT INTO attachments (id, owner, name, mime_type, kind, size, created_at, reading, digest)
+			SELECT $1, $2, $3, $4, $5, 0, now_ms(), $7, NULLIF($8, '') WHERE (SELECT COUNT(*) FROM attachments WHERE owner = $2 AND NOT sent) < $6`,
+			a.ID, a.Owner, a.Name, a.MimeType, a.Kind, maxUnsent, a.Reading, a.Digest)
 	}); err != nil {
 		return a, err
 	}
+	return s.saveChunks(ctx, a, data)
+}
+
+// saveChunks fills a file whose row exists, and deletes that row if it fails.
+func (s *Store) saveChunks(ctx context.Context, a Attachment, data io.Reader) (_ Attachment, err error) {
 	defer func() {
 		if err != nil {
-			// If this fails too, DropUnsentAttachments clears the rest away.
+			// If this fails too, the rest goes with the file's source, or in DropUnsentAttachments.
 			_ = s.writeOne(context.WithoutCancel(ctx), `DELETE FROM attachments WHERE id = $1`, a.ID)
 		}
 	}()
@@ -193,12 +203,13 @@ func (s *Store) DropUnsentAttachments(ctx context.Context, age time.Duration) er
 	return s.writeOne(ctx, `DELETE FROM attachments WHERE NOT sent AND created_at <= now_ms() - $1`, age.Milliseconds())
 }
 
-func useAttachments(q querier, id wire.ConversationID, attachmentIDs []string) error {
+func useAttachments(q querier, t Turn, attachmentIDs []string) error {
 	for _, attachmentID := range attachmentIDs {
 		if err := q.change(ErrAttachmentGone, `UPDATE attachments SET sent = TRUE WHERE id = $1`, attachmentID); err != nil {
 			return err
 		}
-		if _, err := q.exec(`INSERT INTO attachment_uses (attachment_id, conversation_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, attachmentID, id); err != nil {
+		if _, err := q.exec(`INSERT INTO attachment_uses (attachment_id, conversation_id, seq) VALUES ($1, $2, $3)
+			ON CONFLICT (attachment_id, conversation_id) DO UPDATE SET seq = excluded.seq`, attachmentID, t.ConversationID, t.Seq); err != nil {
 			return err
 		}
 	}

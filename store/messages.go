@@ -78,6 +78,16 @@ func (m Message) ToolCalls() (count int) {
 	return count
 }
 
+// Notices lists what a reply told its sender about their files.
+func (m Message) Notices() (notices []wire.FileNotice) {
+	for _, aside := range m.Asides {
+		if aside.Part.Kind == wire.PartNotice {
+			notices = append(notices, aside.Part.Notice)
+		}
+	}
+	return notices
+}
+
 // Seq is the number of the message's turn.
 func (m Message) Seq() int64 { return m.position / 2 }
 

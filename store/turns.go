@@ -160,7 +160,7 @@ func (s *Store) Accept(ctx context.Context, sub Submission) (Acceptance, error) 
 		if err := insertMessage(q, t, promptPosition(t.Seq), sub.Message); err != nil {
 			return a, err
 		}
-		if err := useAttachments(q, c.ID, sub.AttachmentIDs); err != nil {
+		if err := useAttachments(q, t, sub.AttachmentIDs); err != nil {
 			return a, err
 		}
 		if c.Mirrored && a.OldestOpenSeq == t.Seq {
@@ -270,13 +270,17 @@ type Grip struct {
 	UserDisabled bool
 	// Guilty says that a node went down while the turn was accused: see AccuseTurn.
 	Guilty bool
+	// HasFiles says that the conversation holds a file.
+	HasFiles bool
 }
 
 // Grip reads a turn's Grip, which is cheaper than reading the turn. It returns NotFound if the turn is gone.
 func (s *Store) Grip(ctx context.Context, id wire.ConversationID, seq int64) (Grip, error) {
-	return one(s.read(ctx), func(g *Grip) []any { return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.UserDisabled, &g.Guilty} }, `
+	return one(s.read(ctx), func(g *Grip) []any {
+		return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.UserDisabled, &g.Guilty, &g.HasFiles}
+	}, `
 		SELECT fence, crashes, stop_requested, EXISTS (SELECT 1 FROM users WHERE users.id = turns.user_id AND disabled),
-			accused_at > 0 AND crashes > accused_at
+			accused_at > 0 AND crashes > accused_at, EXISTS (SELECT 1 FROM attachment_uses WHERE conversation_id = $1)
 		FROM turns WHERE conversation_id = $1 AND seq = $2`, id, seq)
 }
 

@@ -230,6 +230,17 @@ var operations = map[string]func(tour){
 		r.ok(io.ReadAll(r.OpenAttachment(r.ctx, file)))
 		r.must(r.SetTranscript(r.ctx, file.ID, "words"))
 	},
+	"SaveReading AttachmentWithDigest UseAttachment AttachmentIn AttachmentsSince": func(r tour) {
+		file, err := r.SaveAttachment(r.ctx, Attachment{Owner: "ada", Digest: "digest"}, strings.NewReader("data"), page)
+		r.must(err)
+		r.ok(r.SaveReading(r.ctx, file, "first", strings.NewReader("text")))
+		r.ok(r.SaveReading(r.ctx, file, "second", strings.NewReader("text")))
+		r.ok(r.AttachmentWithDigest(r.ctx, "digest"))
+		turn := r.begin()
+		r.must(r.UseAttachment(r.ctx, turn, file.ID))
+		r.ok(r.AttachmentIn(r.ctx, turn.ConversationID, file.ID))
+		r.ok(r.AttachmentsSince(r.ctx, turn, 1, page))
+	},
 	"SetUpState SetUp CreateUser UserByLogin UserByID Users TenantUsers SetUserName SetUserRole SetUserPassword DisableUser EnableUser": func(r tour) {
 		r.ok(r.SetUpState(r.ctx))
 		r.ok(r.SetUp(r.ctx, 0, User{Login: "root", Role: "admin"}))

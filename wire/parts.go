@@ -11,6 +11,7 @@ const (
 	PartToolEnd   PartKind = "tool_end"
 	PartApproval  PartKind = "approval"
 	PartWaiting   PartKind = "waiting"
+	PartNotice    PartKind = "notice"
 )
 
 // Part is a stretch of an attempt's stream, between its AgentStart and its AgentEnd.
@@ -23,6 +24,7 @@ type Part struct {
 	IsError    bool       `json:"isError,omitempty"`
 	Approval   *Approval  `json:"approval,omitempty"`
 	Reason     WaitReason `json:"reason,omitempty"`
+	Notice     FileNotice `json:"notice,omitzero"`
 }
 
 // Len is how far the part moves a cursor: its text's bytes, or 1 if it has no text.
@@ -43,6 +45,8 @@ func (p Part) Event(conversation, cursor string) (event Event) {
 		event = ApprovalRequest{ConversationID: conversation, Approval: *p.Approval, Cursor: cursor}
 	case PartWaiting:
 		event = AgentWaiting{ConversationID: conversation, Reason: p.Reason, Cursor: cursor}
+	case PartNotice:
+		event = AgentNotice{ConversationID: conversation, FileNotice: p.Notice, Cursor: cursor}
 	}
 	return event
 }

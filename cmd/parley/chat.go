@@ -64,6 +64,7 @@ type chatEvent struct {
 	IsError bool
 	Status  wire.TurnStatus
 	Reason  wire.WaitReason
+	wire.FileNotice
 }
 
 func (t *terminalChat) connect(cmd *cobra.Command) error {
@@ -205,6 +206,8 @@ func (p *replyPrinter) show(event chatEvent) (done bool, err error) {
 		p.midLine = !strings.HasSuffix(event.Text, "\n")
 	case event.name == wire.EventAgentWaiting:
 		p.note(event.Reason.Describe())
+	case event.name == wire.EventAgentNotice:
+		p.note(event.Describe())
 	case event.name == wire.EventToolStart:
 		p.waiting = nil
 		p.note("calling " + event.ToolName)

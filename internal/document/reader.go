@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -41,9 +42,13 @@ type Reader struct {
 	program string
 }
 
-// NewReader starts nothing yet. The compiled PDF library is kept in cacheDir, which nobody else may write to.
-// Without that folder each PDF takes some seconds more.
-func NewReader(cacheDir string) *Reader {
+// NewReader starts nothing yet. The compiled PDF library is kept in the folder "cache" of dataDir, which nobody else may
+// write to. If dataDir is empty or cannot be written, each PDF takes some seconds more.
+func NewReader(dataDir string) *Reader {
+	cacheDir := ""
+	if dataDir != "" {
+		cacheDir = filepath.Join(dataDir, "cache")
+	}
 	return &Reader{cacheDir: cacheDir, children: fair.NewPool(func(_, held, used int) bool {
 		return used < maxChildren/2 || (held == 0 && used < maxChildren)
 	})}

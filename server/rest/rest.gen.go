@@ -579,10 +579,11 @@ type ChatReply struct {
 	Duplicate      bool   `json:"duplicate,omitempty"`
 
 	// MessageID The ID of the message that was sent.
-	MessageID string     `json:"messageId"`
-	Status    TurnStatus `json:"status"`
-	Text      string     `json:"text"`
-	TurnID    string     `json:"turnId"`
+	MessageID string       `json:"messageId"`
+	Notices   []FileNotice `json:"notices,omitempty"`
+	Status    TurnStatus   `json:"status"`
+	Text      string       `json:"text"`
+	TurnID    string       `json:"turnId"`
 
 	// Usage Absent when the provider reported none.
 	Usage *Usage `json:"usage,omitempty"`
@@ -716,6 +717,9 @@ type FailedDelivery struct {
 // Failure defines model for Failure.
 type Failure = wire.Error
 
+// FileNotice The agent did not get the whole of one of the message's files.
+type FileNotice = wire.FileNotice
+
 // Health defines model for Health.
 type Health struct {
 	// Status Example: ok
@@ -752,11 +756,12 @@ type Message struct {
 	Error          *Failure     `json:"error,omitempty"`
 
 	// Filtered The model refused to answer, or the provider's content filter ended the answer.
-	Filtered bool        `json:"filtered,omitempty"`
-	ID       string      `json:"id"`
-	Role     MessageRole `json:"role"`
-	SenderID string      `json:"senderId,omitempty"`
-	Status   TurnStatus  `json:"status"`
+	Filtered bool         `json:"filtered,omitempty"`
+	ID       string       `json:"id"`
+	Notices  []FileNotice `json:"notices,omitempty"`
+	Role     MessageRole  `json:"role"`
+	SenderID string       `json:"senderId,omitempty"`
+	Status   TurnStatus   `json:"status"`
 
 	// ToolCalls How many calls the reply made.
 	ToolCalls int `json:"toolCalls,omitempty"`
@@ -1058,6 +1063,21 @@ type TraceStepKind string
 
 // TurnStatus defines model for TurnStatus.
 type TurnStatus = wire.TurnStatus
+
+// Upload defines model for Upload.
+type Upload struct {
+	ID       string `json:"id"`
+	MimeType string `json:"mimeType"`
+	Name     string `json:"name"`
+
+	// Note For the user, with what to do: the file is not readable, a part of it was left out, or it may be cut.
+	Note string `json:"note,omitempty"`
+
+	// Readable Whether an agent gets the file's content. If not, it is told only the name, and why.
+	Readable  bool   `json:"readable"`
+	SizeBytes int64  `json:"sizeBytes"`
+	URL       string `json:"url"`
+}
 
 // Usage Absent when the provider reported none.
 type Usage = wire.Usage

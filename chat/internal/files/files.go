@@ -4,11 +4,16 @@
 //   - A message can carry only a file that its own sender, or its own channel, uploaded.
 //   - What a message says of an upload is replaced by what is stored, and a file's first bytes count for more than its label.
 //   - A link is never fetched.
+//   - A file is read once, by package document, and what that gave is stored with it.
+//   - A model is told of whatever it is not shown of a file, and can read on, but only in its own conversation's files.
+//   - Neither a file's text nor its name can pass for a label.
 package files
 
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"log/slog"
@@ -23,6 +28,7 @@ import (
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/document"
 	"github.com/parley/parley/internal/periodic"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
@@ -65,6 +71,7 @@ type Service struct {
 	Store       *store.Store
 	Readers     Readers
 	Transcriber Transcriber
+	Documents   *document.Reader
 	Memory      Memory
 	Logger      *slog.Logger
 }
@@ -86,6 +93,24 @@ func (o Owner) key() string {
 // Save stores a file, and returns what a message of the owner's must carry to show it to the model.
 // The media type may be empty. An error from reading data is returned as it is.
 func (s *Service) Save(ctx context.Context, owner Owner, name, mimeType string, data io.Reader) (wire.Attachment, error) {
+	return s.save(ctx, owner, name, mimeType, "", data)
+}
+
+// SaveOnce is Save for a caller that sends its files again with each message. It finds the copy that is stored, and with it its reading.
+func (s *Service) SaveOnce(ctx context.Context, owner Owner, name, mimeType string, open func() io.Reader) (wire.Attachment, error) {
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.MultiReader(strings.NewReader(text.JoinKey(owner.key(), name, mimeType, "")), open())); err != nil {
+		return wire.Attachment{}, err
+	}
+	digest := hex.EncodeToString(hash.Sum(nil))
+	file, err := s.Store.AttachmentWithDigest(ctx, digest)
+	if store.IsNotFound(err) {
+		return s.save(ctx, owner, name, mimeType, digest, open())
+	}
+	return describe(file), err
+}
+
+func (s *Service) save(ctx context.Context, owner Owner, name, mimeType, digest string, data io.Reader) (wire.Attachment, error) {
 	if err := wire.CheckLabel("an attachment's name", name, maxFieldBytes); err != nil {
 		return wire.Attachment{}, err
 	}
@@ -97,14 +122,14 @@ func (s *Service) Save(ctx context.Context, owner Owner, name, mimeType string, 
 	limit := s.Config.Limits().AttachmentBytes
 	content := bufio.NewReader(http.MaxBytesReader(nil, io.NopCloser(data), int64(limit)))
 	head, _ := content.Peek(sniffBytes) // MaxBytesReader repeats an error on the next read.
-	file := store.Attachment{Owner: owner.key(), Name: name}
+	file := store.Attachment{Owner: owner.key(), Name: name, Digest: digest}
 	file.MimeType, file.Kind = classify(mimeType, head)
 
 	file, err = s.Store.SaveAttachment(ctx, file, content, maxUnsent)
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case tooLarge:
-		return wire.Attachment{}, wire.Errorf(wire.CodeTooLarge, "the file is over the limit of %d bytes (limits.attachment_bytes)", limit)
+		return wire.Attachment{}, wire.Errorf(wire.CodeTooLarge, "the file is over the limit of %d bytes (limits.attachment_bytes): send a smaller one, or a part of it", limit)
 	case errors.Is(err, store.ErrTooManyUnsent):
 		return wire.Attachment{}, wire.Errorf(wire.CodeRateLimited, "you are at the limit of %d uploads that no message carries: send them, or wait an hour", maxUnsent)
 	case err != nil:
@@ -168,10 +193,7 @@ func (s *Service) Resolve(ctx context.Context, owner Owner, attachments []wire.A
 		if !isUpload(a) {
 			continue
 		}
-		file, err := s.Store.Attachment(ctx, text.Storable(a.ID))
-		if store.IsNotFound(err) || (err == nil && file.Owner != owner.key()) {
-			err = ErrNoUpload
-		}
+		file, err := s.owned(ctx, owner, a.ID)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -179,6 +201,14 @@ func (s *Service) Resolve(ctx context.Context, owner Owner, attachments []wire.A
 		uploadIDs = append(uploadIDs, file.ID)
 	}
 	return resolved, uploadIDs, nil
+}
+
+func (s *Service) owned(ctx context.Context, owner Owner, id string) (store.Attachment, error) {
+	file, err := s.Store.Attachment(ctx, text.Storable(id))
+	if store.IsNotFound(err) || (err == nil && file.Owner != owner.key()) {
+		err = ErrNoUpload
+	}
+	return file, err
 }
 
 // Open reads a file that the user uploaded, or that is in one of their conversations. Any other is not found.

@@ -1,28 +1,32 @@
 package files
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"io"
-	"strings"
+	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/parley/parley/agent"
 	"github.com/parley/parley/agent/provider"
-	"github.com/parley/parley/internal/clip"
 	"github.com/parley/parley/store"
+	"github.com/parley/parley/wire"
 )
 
-// maxPromptImageBytes keeps a request, in base64, under the 32 MB that Anthropic takes.
-const maxPromptImageBytes = 20 << 20
+const (
+	// With the images of a turn's tool results, these keep a request within the 32 MB and 100 images that Anthropic takes.
+	maxPromptImageBytes = 20 << 20
+	maxPromptImages     = 60
+	// labelBytes is kept free for each file's label.
+	labelBytes = 400
+	// maxListedFiles bounds the files that a model is told of after their messages have left the prompt.
+	maxListedFiles = 20
+)
 
 // Detail says how much of a message's files a model is shown.
 type Detail int
 
 // Each level includes the one before it.
 const (
-	// TextOnly shows text files, and the transcripts that exist.
+	// TextOnly shows the text of documents, and the transcripts that exist.
 	TextOnly Detail = iota
 	WithImages
 )
@@ -30,69 +34,128 @@ const (
 // Formatter puts the messages of one prompt, with their files, into the form that a model reads.
 // The messages that it formats first get their images first.
 type Formatter struct {
-	files *Service
-	// textBytes is for each message's files together, and imageBytes is what the whole prompt has left.
-	textBytes  int
-	imageBytes int64
+	turn *Turn
+	// messageBytes is for each message with its files. images and imageBytes are what the whole prompt has left.
+	messageBytes, images, imageBytes int
+	shown                            []agent.PastFile
 }
 
-// NewFormatter returns a Formatter that shows at most textBytes of the files of each message.
-func (s *Service) NewFormatter(textBytes int) *Formatter {
-	return &Formatter{files: s, textBytes: textBytes, imageBytes: maxPromptImageBytes}
+// NewFormatter returns a Formatter that keeps each message with its files within about messageBytes.
+func (t *Turn) NewFormatter(messageBytes int) *Formatter {
+	return &Formatter{turn: t, messageBytes: messageBytes, images: maxPromptImages, imageBytes: maxPromptImageBytes}
 }
 
-// Message is the sender's text unchanged, followed by a note on each attachment.
-func (f *Formatter) Message(ctx context.Context, m store.Message, detail Detail) (provider.Message, error) {
-	message := provider.Message{Role: provider.RoleUser, Text: m.Content}
-	for _, a := range m.Attachments {
-		shown := shownFile{note: a.URL}
-		if isUpload(a) {
-			var err error
-			shown, err = f.show(ctx, a.ID, detail, f.textBytes/len(m.Attachments))
-			if store.IsNotFound(err) {
-				shown = shownFile{note: "it has been deleted"}
-			} else if err != nil {
-				return message, err
-			}
-		}
-		message.Text += fmt.Sprintf("\n\n[Attachment %q (%q): %s]%s", a.Name, a.MimeType, shown.note, shown.body)
-		message.Images = append(message.Images, shown.images...)
-	}
-	return message, nil
+// fileBytes is what a message's files may take together. It leaves room for the rest, so that the message is not trimmed later.
+func fileBytes(messageBytes, textBytes, files int) int {
+	return max(messageBytes-textBytes-files*labelBytes, messageBytes/4)
 }
 
-// shownFile is what a model gets of one file. A body starts on a new line.
-type shownFile struct {
-	note, body string
-	images     []provider.Image
-}
-
-func (f *Formatter) show(ctx context.Context, id string, detail Detail, textBytes int) (shownFile, error) {
-	file, err := f.files.Store.Attachment(ctx, id)
+// Message is the sender's text unchanged, followed by each attachment under a label. The notices are what its sender should be told.
+func (f *Formatter) Message(ctx context.Context, text string, attachments []wire.Attachment, detail Detail) (provider.Message, []wire.FileNotice, error) {
+	message := provider.Message{Role: provider.RoleUser, Text: text}
+	contents, err := f.contents(ctx, attachments)
 	if err != nil {
-		return shownFile{}, err
+		return message, nil, err
 	}
-	switch file.Kind {
-	case store.AttachmentImage:
-		if detail < WithImages || file.Size > f.imageBytes {
-			return shownFile{note: "an image that is not shown here"}, nil
+	shares := shareOut(contents, fileBytes(f.messageBytes, len(text), len(attachments)))
+	var notices []wire.FileNotice
+	for i, a := range attachments {
+		if !isUpload(a) {
+			message.Text += "\n\n" + labelled(a.Name, a.MimeType, escapeLabels(a.URL), "")
+			continue
 		}
-		f.imageBytes -= file.Size
-		image := provider.StoredImage(file.MimeType, int(file.Size), func() io.Reader { return f.files.Store.OpenAttachment(ctx, file) })
-		return shownFile{note: "an image, shown with this message", images: []provider.Image{image}}, nil
-	case store.AttachmentText:
-		decoded := transform.NewReader(f.files.Store.OpenAttachment(ctx, file), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-		start, err := io.ReadAll(io.LimitReader(decoded, int64(textBytes)+1))
-		if len(start) > textBytes {
-			return shownFile{note: fmt.Sprintf("only the start of its %d bytes fits here", file.Size), body: "\n" + strings.ToValidUTF8(string(start), "")}, err
+		c := contents[i]
+		room := agent.FileRoom{Bytes: shares[i], TextBytes: shares[i]}
+		if detail == WithImages {
+			room.Images, room.ImageBytes = f.images, f.imageBytes
 		}
-		return shownFile{note: "its text follows", body: "\n" + string(start)}, err
-	case store.AttachmentAudio:
-		if file.Transcript == nil {
-			return shownFile{note: "audio that was not transcribed, so you cannot hear it"}, nil
+		p, shown, err := c.show(a.ID, a.Name, a.MimeType, 0, room)
+		if store.IsNotFound(err) {
+			c = unreadable(noteDeleted)
+			p, shown, err = c.show(a.ID, a.Name, a.MimeType, 0, room)
 		}
-		return shownFile{note: "a transcript follows", body: "\n" + clip.Middle(*file.Transcript, textBytes)}, nil
-	case store.AttachmentOther:
+		if err != nil {
+			return message, nil, err
+		}
+		message.Text += "\n\n" + shown
+		message.Images = append(message.Images, p.images...)
+		for _, image := range p.images {
+			f.images--
+			f.imageBytes -= image.Len()
+		}
+		if !c.Unreadable {
+			f.shown = append(f.shown, agent.PastFile{ID: a.ID, Name: a.Name, Shown: shown, Cut: p.more})
+		}
+		if note := senderNote(c, p); note != "" {
+			notices = append(notices, wire.FileNotice{Name: a.Name, Note: note})
+		}
 	}
-	return shownFile{note: fmt.Sprintf("%d bytes of a kind that you cannot read", file.Size)}, nil
+	return message, notices, nil
+}
+
+func senderNote(c content, p piece) string {
+	switch {
+	case !p.more:
+		return c.Note
+	case c.isLonePicture():
+		return "The message has too many images to show the agent at once. It can ask to see this one, or you can send it by itself."
+	}
+	return joinSentences(c.Note, c.cutNote("is"))
+}
+
+// contents has an empty entry for each link.
+func (f *Formatter) contents(ctx context.Context, attachments []wire.Attachment) ([]content, error) {
+	contents := make([]content, len(attachments))
+	for i, a := range attachments {
+		if !isUpload(a) {
+			continue
+		}
+		file, err := f.turn.files.Store.Attachment(ctx, a.ID)
+		if store.IsNotFound(err) {
+			contents[i] = unreadable(noteDeleted)
+			continue
+		}
+		if err == nil {
+			contents[i], err = f.turn.contentOf(ctx, file)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
+}
+
+// shareOut gives each content an equal share of room, and what the small ones leave to the large ones.
+func shareOut(contents []content, room int) []int {
+	order := make([]int, len(contents))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(contents[a].size(), contents[b].size()) })
+	shares := make([]int, len(contents))
+	for done, i := range order {
+		shares[i] = min(contents[i].size(), room/(len(order)-done))
+		room -= shares[i]
+	}
+	return shares
+}
+
+// Files returns the readable files of the formatted messages, and then the newest others of the conversation.
+func (f *Formatter) Files(ctx context.Context) ([]agent.PastFile, error) {
+	t := f.turn
+	if !t.hasFiles.Load() {
+		return f.shown, nil
+	}
+	newest, err := t.files.Store.AttachmentsSince(ctx, t.turn, t.turn.ContextFrom, len(f.shown)+maxListedFiles)
+	if err != nil {
+		return nil, err
+	}
+	files := f.shown
+	for _, file := range newest {
+		isShown := slices.ContainsFunc(f.shown, func(shown agent.PastFile) bool { return shown.ID == file.ID })
+		if !isShown && mayBeReadable(file) {
+			files = append(files, agent.PastFile{ID: file.ID, Name: file.Name, Cut: true})
+		}
+	}
+	return files, nil
 }

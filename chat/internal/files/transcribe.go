@@ -2,7 +2,7 @@ package files
 
 import (
 	"context"
-	"log/slog"
+	"io"
 
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/config"
@@ -20,48 +20,38 @@ var audioExtensions = map[string]string{
 	"audio/wav": ".wav", "audio/wave": ".wav", "audio/x-wav": ".wav", "audio/webm": ".webm", "audio/flac": ".flac",
 }
 
-// TranscribeTurn stores a transcript for each voice note of the turn's message that has none, if a transcriber is configured.
-// A failure of its server is no error, so that the model can still tell the sender.
-func (s *Service) TranscribeTurn(ctx context.Context, turn store.Turn, budget Budget, logger *slog.Logger) error {
-	model := s.Config.Transcriber()
-	if model == (config.Model{}) {
-		return nil
-	}
-	own, err := s.Store.History(ctx, turn, turn.Seq, func(store.Message) bool { return false })
-	if err != nil {
-		return err
-	}
-	for _, a := range own[0].Attachments {
-		if !isUpload(a) {
-			continue
-		}
-		file, err := s.Store.Attachment(ctx, a.ID)
-		if err != nil && !store.IsNotFound(err) {
-			return err
-		}
-		if err != nil || file.Kind != store.AttachmentAudio || file.Transcript != nil {
+// transcribeAll stores a transcript for each voice note that has none, if a transcriber is configured.
+// A failure of its server is no error, so that the sender can still be told.
+func (t *Turn) transcribeAll(ctx context.Context, files []store.Attachment, budget Budget) error {
+	model := t.files.Config.Transcriber()
+	for _, file := range files {
+		if model == (config.Model{}) || file.Kind != store.AttachmentAudio || file.Transcript != nil {
 			continue
 		}
 		// Someone who is over their budget gets no transcript either.
 		if _, err := budget.Reserve(ctx, model, 0, 1); err != nil {
 			return err
 		}
-		if err := s.transcribe(ctx, file, logger); err != nil {
+		transcript, ok := t.transcribe(ctx, file, t.files.Store.OpenAttachment(ctx, file))
+		if !ok {
+			continue
+		}
+		if err := t.files.Store.SetTranscript(ctx, file.ID, transcript); err != nil {
 			return err
 		}
 	}
-	return nil
+	return context.Cause(ctx)
 }
 
-func (s *Service) transcribe(ctx context.Context, file store.Attachment, logger *slog.Logger) error {
+// transcribe logs a failure.
+func (t *Turn) transcribe(ctx context.Context, file store.Attachment, audio io.Reader) (transcript string, ok bool) {
 	name := file.Name
 	if extension, known := audioExtensions[file.MimeType]; known {
 		name = "audio" + extension
 	}
-	transcript, err := s.Transcriber.Transcribe(ctx, name, s.Store.OpenAttachment(ctx, file))
+	transcript, err := t.files.Transcriber.Transcribe(ctx, name, audio)
 	if err != nil {
-		logger.Warn("could not transcribe a voice note", "event", "transcription.failed", "error", err)
-		return context.Cause(ctx)
+		t.logger.Warn("could not transcribe a voice note", "event", "transcription.failed", "error", err)
 	}
-	return s.Store.SetTranscript(ctx, file.ID, text.Storable(transcript))
+	return text.Storable(transcript), err == nil
 }

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"slices"
 
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/approval"
@@ -119,6 +120,9 @@ func (s *Service) Queue(ctx context.Context, m Message) (Accepted, error) {
 	if err != nil {
 		return Accepted{}, err
 	}
+	uploadIDs = append(uploadIDs, m.GivenUploadIDs...)
+	// Two messages that carry the same files then lock them in the same order.
+	slices.Sort(uploadIDs)
 	limits := s.Config.Limits()
 	sub := store.Submission{
 		ReplayKey: m.ReplayKey, Name: m.Conversation.Name, Conversation: m.Conversation.Record, Message: m.Record, AttachmentIDs: uploadIDs,

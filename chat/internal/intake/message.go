@@ -2,9 +2,11 @@ package intake
 
 import (
 	"context"
+	"slices"
 
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/conversation"
+	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/people"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/chat/internal/turn"
@@ -27,6 +29,8 @@ type Message struct {
 	AgentID, Provider, ModelID string
 	// Given is an encoded turn.Given, or empty.
 	Given string
+	// GivenUploadIDs are the uploads that its turns carry.
+	GivenUploadIDs []string
 	// Ingress is set for a channel's message.
 	Ingress *wire.Ingress
 	// Cooldowns and Firing commit with the message.
@@ -63,9 +67,28 @@ func (s *Service) FromUser(ctx context.Context, who auth.Principal, req wire.Mes
 		m.CorrelationID = req.ClientMessageID
 	}
 	if given != nil {
-		m.Given = given.Encode()
+		m.Given, m.GivenUploadIDs, err = s.resolveGiven(ctx, who, *given)
 	}
-	return m, nil
+	return m, err
+}
+
+// resolveGiven holds the attachments of a caller's earlier turns to the rules for a message's own, and encodes the history.
+func (s *Service) resolveGiven(ctx context.Context, who auth.Principal, given turn.Given) (encoded string, uploadIDs []string, err error) {
+	given.Turns = slices.Clone(given.Turns)
+	for i, earlier := range given.Turns {
+		for _, a := range earlier.Attachments {
+			if err := files.CheckLink(a, s.Config.Limits()); err != nil {
+				return "", nil, err
+			}
+		}
+		resolved, ids, err := s.Files.Resolve(ctx, files.Owner{Tenant: who.Tenant, UserID: who.UserID}, earlier.Attachments)
+		if err != nil {
+			return "", nil, err
+		}
+		given.Turns[i].Attachments = resolved
+		uploadIDs = append(uploadIDs, ids...)
+	}
+	return given.Encode(), uploadIDs, nil
 }
 
 // FromChannel prepares a channel's message.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/parley/parley/agent"
-	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/store"
@@ -23,7 +22,10 @@ type Given struct {
 
 // GivenTurn is an earlier message of such a caller, and its reply.
 type GivenTurn struct {
-	Text   string   `json:"text"`
+	Text string `json:"text"`
+	// Attachments are links, or uploads of the sender's, as a message's own are.
+	Attachments []wire.Attachment `json:"attachments,omitempty"`
+	// Images are shown as they are, unscaled.
 	Images [][]byte `json:"images,omitempty"`
 	Reply  string   `json:"reply"`
 }
@@ -37,8 +39,10 @@ func (g Given) Encode() string {
 // history is a run's agent.History.
 type history struct {
 	store *store.Store
-	files *files.Service
-	turn  store.Turn
+	files *files.Turn
+	// output tells the sender of the files that the prompt does not hold whole.
+	output *output
+	turn   store.Turn
 	// hasGiven says that the turn has a Given in the database.
 	hasGiven bool
 }
@@ -62,14 +66,22 @@ func (h *history) Recall(ctx context.Context, reach agent.Reach) (past agent.Pas
 	}
 	earlier, own := stored[:len(stored)-1], stored[len(stored)-1]
 	formatter := h.files.NewFormatter(reach.MessageBytes)
-	if past.Message, err = formatter.Message(ctx, own, files.WithImages); err != nil {
+	message, notices, err := formatter.Message(ctx, own.Content, own.Attachments, files.WithImages)
+	if err != nil {
 		return past, err
 	}
+	h.output.announceNotices(notices)
 	if h.hasGiven {
-		return h.givenPast(ctx, past.Message)
+		past, err = h.givenPast(ctx, formatter, reach)
+	} else {
+		past.Summary = summary.Text
+		past.Turns, err = h.pastTurns(ctx, earlier, formatter, reach)
 	}
-	past.Summary = summary.Text
-	past.Turns, err = h.pastTurns(ctx, earlier, formatter, reach)
+	if err != nil {
+		return past, err
+	}
+	past.Message = message
+	past.Files, err = formatter.Files(ctx)
 	return past, err
 }
 
@@ -89,7 +101,7 @@ func (h *history) pastTurns(ctx context.Context, stored []store.Message, formatt
 			// An image that the provider refused would fail every later turn too.
 			detail = files.TextOnly
 		}
-		message, err := formatter.Message(ctx, asked, detail)
+		message, _, err := formatter.Message(ctx, asked.Content, asked.Attachments, detail)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +133,7 @@ func (h *history) pastTurns(ctx context.Context, stored []store.Message, formatt
 // finalAnswer is the text that follows a reply's last tool event. The text before that is in the turn's steps.
 func finalAnswer(reply store.Message) (answer string, calledTools bool) {
 	for _, aside := range slices.Backward(reply.Asides) {
-		if aside.Part.Kind != wire.PartThinking && aside.Part.Kind != wire.PartWaiting {
+		if !slices.Contains([]wire.PartKind{wire.PartThinking, wire.PartWaiting, wire.PartNotice}, aside.Part.Kind) {
 			return strings.TrimPrefix(reply.Content[aside.At:], stepBreak), true
 		}
 	}
@@ -141,20 +153,32 @@ func finalThinking(reply store.Message) string {
 	return thinking.String()
 }
 
-func (h *history) givenPast(ctx context.Context, message provider.Message) (agent.Past, error) {
+// givenPast goes from the newest turn back, as pastTurns does, and stops where it would.
+func (h *history) givenPast(ctx context.Context, formatter *files.Formatter, reach agent.Reach) (agent.Past, error) {
 	encoded, err := h.store.Given(ctx, h.turn)
 	if err != nil {
 		return agent.Past{}, err
 	}
 	var given Given
-	err = json.Unmarshal([]byte(encoded), &given)
-	past := agent.Past{System: given.System, MaxOutputTokens: given.MaxOutputTokens, Message: message}
-	for _, turn := range given.Turns {
-		past.Turns = append(past.Turns, agent.PastTurn{
-			Message: provider.Message{Role: provider.RoleUser, Text: turn.Text, Images: imagesOf(turn.Images)}, Reply: turn.Reply,
-		})
+	if err := json.Unmarshal([]byte(encoded), &given); err != nil {
+		return agent.Past{}, err
 	}
-	return past, err
+	past := agent.Past{System: given.System, MaxOutputTokens: given.MaxOutputTokens}
+	fileBytes := 0
+	for _, turn := range slices.Backward(given.Turns) {
+		message, _, err := formatter.Message(ctx, turn.Text, turn.Attachments, files.WithImages)
+		if err != nil {
+			return past, err
+		}
+		message.Images = append(message.Images, imagesOf(turn.Images)...)
+		past.Turns = append(past.Turns, agent.PastTurn{Message: message, Reply: turn.Reply})
+		fileBytes += len(message.Text) - len(turn.Text)
+		if fileBytes > reach.Bytes {
+			break
+		}
+	}
+	slices.Reverse(past.Turns)
+	return past, nil
 }
 
 func (h *history) KeepSummary(ctx context.Context, through int64, summary string) error {

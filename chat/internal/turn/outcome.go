@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/notice"
+	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/chat/internal/watch"
 	"github.com/parley/parley/internal/backoff"
 	"github.com/parley/parley/internal/metrics"
@@ -69,7 +70,7 @@ func (r *run) conclude(outcome agent.Outcome, err error) {
 
 // finish stores the outcome, and starts the conversation's next turn. While the database is away it keeps the reply and tries again.
 func (r *run) finish(reply store.Message, ending bus.Ending) {
-	out := notice.Outgoing(outcomeEgress(r.turn, reply))
+	out := notice.Outgoing(append(noticeEgress(r.turn, reply), outcomeEgress(r.turn, reply))...)
 	ctx := store.OnBehalfOf(r.term, r.turn.Person)
 	for failures := 0; ; failures++ {
 		next, err := r.deps.Store.Finish(ctx, r.timeline.attachTo(r.turn), reply, r.meter.Unsettled(), out, r.executor.Claimant())
@@ -91,6 +92,18 @@ func (r *run) finish(reply store.Message, ending bus.Ending) {
 			return
 		}
 	}
+}
+
+// noticeEgress tells a chat, in one message, of the files that the agent did not get whole.
+func noticeEgress(turn store.Turn, reply store.Message) []wire.Egress {
+	var lines []string
+	for _, n := range reply.Notices() {
+		lines = append(lines, text.InlineCode(n.Name)+": "+n.Note)
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return []wire.Egress{notice.Reply(turn.Origin, turn.CorrelationID, strings.Join(lines, "\n\n"))}
 }
 
 // outcomeEgress tells a chat how a turn ended. A chat has no other way to show a failure, so it is put in words.

@@ -3,6 +3,7 @@ package turn
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -78,6 +79,19 @@ func (o *output) announceWait(reason wire.WaitReason) {
 		}
 	}
 	o.Announce(part)
+}
+
+// announceNotices leaves out what the reply has said already. No output may be waiting for a Rewind.
+func (o *output) announceNotices(notices []wire.FileNotice) {
+	if len(notices) == 0 {
+		return
+	}
+	said := store.ReplyFrom(o.log.Parts()).Notices()
+	for _, notice := range notices {
+		if !slices.Contains(said, notice) {
+			o.Announce(wire.Part{Kind: wire.PartNotice, Notice: notice})
+		}
+	}
 }
 
 // Rewind starts a new attempt. That repeats the earlier steps, since a client discards the old attempt whole.

@@ -92,7 +92,14 @@ func (r *run) answer() (agent.Outcome, error) {
 	if err != nil {
 		return agent.Outcome{}, err
 	}
-	if err := r.checkStillDue(len(committed) > 0); err != nil {
+	grip, err := r.deps.Store.Grip(r.ctx, r.turn.ConversationID, r.turn.Seq)
+	if store.IsNotFound(err) {
+		err = store.ErrFenced
+	}
+	if err == nil {
+		err = r.checkStillDue(grip, len(committed) > 0)
+	}
+	if err != nil {
 		return agent.Outcome{}, err
 	}
 	waits := waitLog{output: r.output, timeline: r.timeline}
@@ -107,9 +114,10 @@ func (r *run) answer() (agent.Outcome, error) {
 	}
 	settings := conversation.SettingsOf(entry, r.turn.Model, r.turn.Thinking)
 	r.meter.Window = entry.ContextTokens
+	files := d.Files.ForTurn(r.turn, grip.HasFiles, r.logger)
 	// Before the agent's first step, so that the turn holds no place at the model's provider meanwhile.
 	if len(committed) == 0 {
-		if err := d.Files.TranscribeTurn(r.ctx, r.turn, r.meter, r.logger); err != nil {
+		if err := files.Prepare(r.ctx, r.meter); err != nil {
 			return agent.Outcome{}, err
 		}
 	}
@@ -118,7 +126,8 @@ func (r *run) answer() (agent.Outcome, error) {
 		TurnID: r.turn.ID,
 		Caller: tool.Caller{Tenant: r.turn.Tenant, Person: r.turn.Person, Channel: r.turn.Channel(), ConversationID: r.turn.ConversationID},
 		Agent:  entry, Model: settings.Model, Thinking: settings.Thinking, Committed: committed,
-		History:    &history{store: d.Store, files: d.Files, turn: r.turn, hasGiven: r.givenBytes > 0},
+		History:    &history{store: d.Store, files: files, output: r.output, turn: r.turn, hasGiven: r.givenBytes > 0},
+		Files:      files,
 		Budget:     budget{meter: r.meter, timeline: r.timeline},
 		Steps:      steps,
 		Queues:     admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes},
@@ -132,13 +141,8 @@ func (r *run) answer() (agent.Outcome, error) {
 }
 
 // checkStillDue refuses a turn that is no longer to be answered. It finds a stop that was stored before this run could be cancelled.
-func (r *run) checkStillDue(hasSteps bool) error {
-	current, err := r.deps.Store.Grip(r.ctx, r.turn.ConversationID, r.turn.Seq)
+func (r *run) checkStillDue(current store.Grip, hasSteps bool) error {
 	switch {
-	case store.IsNotFound(err):
-		return store.ErrFenced
-	case err != nil:
-		return err
 	case current.Fence != r.turn.Fence:
 		return store.ErrFenced
 	case current.StopRequested:

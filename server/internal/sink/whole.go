@@ -10,6 +10,8 @@ import (
 // Whole is a chat.Sink that keeps the last attempt. Read it once its watch is closed.
 type Whole struct {
 	text strings.Builder
+	// Notices are about the message's files.
+	Notices []wire.FileNotice
 	// Failure is the last error event, if there was one.
 	Failure *wire.Error
 	// End is nil until the turn has ended for good.
@@ -26,6 +28,8 @@ func (r *Whole) Send(event wire.Event) {
 		*r = Whole{}
 	case wire.AgentText:
 		r.text.WriteString(event.Text)
+	case wire.AgentNotice:
+		r.Notices = append(r.Notices, event.FileNotice)
 	case wire.ErrorEvent:
 		r.Failure = &wire.Error{Code: event.Code, Message: event.Error}
 	case wire.AgentEnd:
