@@ -13,9 +13,10 @@ import (
 	"testing"
 
 	"github.com/parley/parley/internal/testing/harness"
+	"github.com/parley/parley/internal/testing/samples"
 )
 
-const png = "\x89PNG\r\n\x1a\n and so on"
+var png = string(samples.PNG(8, 8))
 
 type upload struct{ ID, Name, MimeType, URL string }
 
@@ -50,7 +51,7 @@ func TestAttachmentsReachTheModelByKind(t *testing.T) {
 		uploadFile(w.api, "photo", "application/x-www-form-urlencoded", png),
 		uploadFile(w.api, "notes.md", "text/markdown", "\ufeffbuy milk"),
 		harness.Decode[upload](w.api.With("Content-Type", form.FormDataContentType()).Post("/api/attachments", body.String())),
-		uploadFile(w.api, "data.zip", "application/zip", "PK\x03\x04\x00\x00"),
+		uploadFile(w.api, "data.zip", "application/zip", string(samples.Zip(map[string]string{"a": "b"}))),
 	)).OK()
 	sent := w.lastRequest().Last()
 	equal(t, "images", sent.Images, []string{"image/png"})

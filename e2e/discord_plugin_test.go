@@ -94,7 +94,7 @@ func TestDiscordServer(t *testing.T) {
 
 	discord.Post(fakediscord.Message{
 		ChannelID: chat, AuthorID: discordOperator, Content: "@everyone <@&123>",
-		Files: []fakediscord.File{{Name: "a.png", MimeType: "image/png", Data: []byte(pngHeader)}},
+		Files: []fakediscord.File{{Name: "a.png", MimeType: "image/png", Data: []byte(png)}},
 	})
 	await(chat, "re: @everyone <@&123>")
 	req := w.lastRequest()

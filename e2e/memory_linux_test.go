@@ -61,7 +61,8 @@ func TestOneImageInManyMessagesIsStreamed(t *testing.T) {
 	t.Parallel()
 	harness.UsePlainBinary(t)
 	const messages = 25
-	g := harness.Start(t, harness.Agent(overlappingModel(t, messages, overload.ImageBytes*4/3)))
+	// Once scaled, the image still has over a megabyte.
+	g := harness.Start(t, harness.Agent(overlappingModel(t, messages, 1<<20)))
 	member := overload.Member{Addr: g.Addr, Token: g.AddUser(ada), Prompt: "look"}
 	must(t, member.OneImageInManyMessages(t.Context(), messages))
 	expectPeakUnder(t, g, 200)

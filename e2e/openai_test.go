@@ -32,7 +32,7 @@ func TestACompletionRunsOnTheCallersContext(t *testing.T) {
 	}}).OK()
 	req := w.lastRequest()
 	equal(t, "system prompt and cap", []any{req.System, req.MaxTokens}, []any{"Answer briefly.\n\nRhyme.", 99})
-	contains(t, strings.Join(prompt(req), "\n"), "assistant: Welcome.\nuser: one\nassistant: two\nuser: three")
+	contains(t, strings.Join(prompt(req), "\n"), "assistant: Welcome.\nuser: one\n\n[Attachment \"image\"", "]\nassistant: two\nuser: three")
 	equal(t, "images", len(req.Messages[2].Images)+len(req.Last().Images), 2)
 
 	for _, bad := range []object{

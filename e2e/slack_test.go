@@ -53,7 +53,7 @@ func TestSlackChannel(t *testing.T) {
 	b.channel.Until("the process to end", func(s harness.ChannelStatus) bool { return s.PID == 0 })
 	missed := slack.Post(fakeslack.Message{
 		Channel: chat, ThreadTS: thread, User: "U3002", Text: "hold on",
-		Files: []fakeslack.File{{Name: "a.png", MimeType: "image/png", Data: []byte(pngHeader)}},
+		Files: []fakeslack.File{{Name: "a.png", MimeType: "image/png", Data: []byte(png)}},
 	})
 	previews := func() int { return strings.Count(b.Logs(), "preview.recorded") }
 	before := previews()

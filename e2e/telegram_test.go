@@ -13,9 +13,6 @@ import (
 
 const telegramAda = 11
 
-// pngHeader is enough for a file to pass for an image.
-const pngHeader = "\x89PNG\r\n\x1a\n"
-
 func onTelegram(tg *faketelegram.Server) func(*testing.T) platform {
 	number := func(id string) int64 {
 		n, _ := strconv.ParseInt(id, 10, 64)
@@ -80,7 +77,7 @@ func TestTelegramGroup(t *testing.T) {
 	say(supergroup, "among ourselves")
 	tg.Say(faketelegram.Message{
 		Chat: supergroup, From: telegramAda, Text: "@" + faketelegram.BotName + " look",
-		File: &faketelegram.File{Kind: "photo", Data: []byte(pngHeader)},
+		File: &faketelegram.File{Kind: "photo", Data: []byte(png)},
 	})
 	req := b.model.Await(4)
 	equal(t, "messages in the prompt, and the last one's images", []any{len(req.Messages), req.Last().Images}, []any{5, []string{"image/png"}})

@@ -43,7 +43,7 @@ func TestWhatsAppHandshakeMediaAndWindow(t *testing.T) {
 	b.channel.Until("a failed delivery", func(s harness.ChannelStatus) bool { return s.FailedDeliveries == 1 })
 	contains(t, b.channel.Failed()[0].Error, "24-hour window")
 
-	wa.Say(fakewhatsapp.Message{From: b.person, Text: "look", File: &fakewhatsapp.File{Kind: "image", MimeType: "image/png", Data: []byte(pngHeader)}})
+	wa.Say(fakewhatsapp.Message{From: b.person, Text: "look", File: &fakewhatsapp.File{Kind: "image", MimeType: "image/png", Data: []byte(png)}})
 	equal(t, "images", b.model.Await(2).Last().Images, []string{"image/png"})
 	b.converse("the window is open again")
 	equal(t, "failed deliveries", len(b.channel.Failed()), 1)

@@ -54,8 +54,6 @@ func (s *Server) UploadAttachment(c echo.Context, params rest.UploadAttachmentPa
 	if err != nil {
 		return err
 	}
-	// The reading may have outlasted the time that an answer is given.
-	sink.ExtendWriteDeadline(c.Response())
 	return c.JSON(http.StatusCreated, rest.Upload{
 		ID: file.ID, Name: file.Name, MimeType: file.MimeType, URL: file.URL, SizeBytes: file.SizeBytes, Readable: report.Readable, Note: report.Note,
 	})

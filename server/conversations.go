@@ -149,11 +149,7 @@ func messageView(m store.Message) rest.Message {
 		ID: string(m.ID), ConversationID: string(m.ConversationID), TurnID: string(m.TurnID), Role: roleOf(m),
 		Content: m.Content, Status: m.Status, CreatedAt: m.CreatedAt,
 		SenderID: string(m.SenderID), Channel: m.Channel, Attachments: m.Attachments, Usage: m.Usage, Error: m.Failure,
-<<<<<<< HEAD
-		Truncated: m.Truncated, Filtered: m.Filtered, ToolCalls: m.ToolCalls(),
-=======
-		Truncated: m.Truncated, ToolCalls: m.ToolCalls(), Notices: m.Notices(),
->>>>>>> 0e2420f (Read each file once, tell the sender what is missing, and let the agent read on)
+		Truncated: m.Truncated, Filtered: m.Filtered, ToolCalls: m.ToolCalls(), Notices: m.Notices(),
 	}
 }
 

@@ -11,7 +11,7 @@ func (s *Server) newOpenAI() *openai.API {
 		Config:        s.deps.Config,
 		Chat:          s.deps.Chat,
 		Logger:        s.deps.Logger,
-		ReadJSON:      s.readJSON,
+		ReadJSON:      s.readJSONWithFiles,
 		ReleaseMemory: releaseMemory,
 		WhileSignedIn: s.whileSignedIn,
 		AuditRefused:  s.auditRefused,

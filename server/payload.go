@@ -21,48 +21,86 @@ const (
 )
 
 // readJSON holds a body to the limits of an event's payload. An empty body leaves into as it is.
-func (s *Server) readJSON(c echo.Context, into any) error {
-	body, err := s.readBody(c)
+func (s *Server) readJSON(c echo.Context, into any) error { return s.readJSONWithFiles(c, into, nil) }
+
+// readJSONWithFiles is readJSON for a body that may also hold files, as many bytes of them as fileBytes finds.
+// Decoding must not copy those. With a nil fileBytes it may hold none.
+func (s *Server) readJSONWithFiles(c echo.Context, into any, fileBytes func(body []byte) int) error {
+	limits := s.deps.Config.Limits()
+	limit, fileLimit := limits.PayloadBytes, 0
+	if c.Get(principalKey) == nil {
+		limit = min(limit, maxHeaderBytes)
+	} else if fileBytes != nil {
+		// That holds the largest file in base64, or a dozen photos from a phone.
+		fileLimit = 2 * limits.AttachmentBytes
+	}
+	body, err := s.readBody(c, limit, fileLimit)
 	if err != nil || len(body) == 0 {
 		return err
 	}
 	if err := s.sockets.CheckJSON(body); err != nil {
 		return wire.Errorf(wire.CodeInvalidRequest, "the body is refused: %v", err)
 	}
-	if err := s.holdMemory(c, payload.Working, payload.Memory(body)); err != nil {
+	files := 0
+	if len(body) > limit {
+		files = fileBytes(body)
+	}
+	if len(body)-files > limit {
+		return tooLarge(limit, 0)
+	}
+	if err := s.holdMemory(c, payload.Working, payload.MemoryWithout(body, files)); err != nil {
 		return err
 	}
 	return payload.Decode(body, into)
 }
 
-// readBody takes no memory from the budget for a body of up to uncountedBodyBytes.
-func (s *Server) readBody(c echo.Context) ([]byte, error) {
-	limit := s.deps.Config.Limits().PayloadBytes
-	if c.Get(principalKey) == nil {
-		limit = min(limit, maxHeaderBytes)
+func tooLarge(limit, fileLimit int) error {
+	if fileLimit == 0 {
+		return wire.Errorf(wire.CodeTooLarge, "the body is over the limit of %d bytes (limits.payload_bytes)", limit)
 	}
-	source := http.MaxBytesReader(c.Response().Writer, c.Request().Body, int64(limit))
+	return wire.Errorf(wire.CodeTooLarge, "the body is over the limit of %d bytes (limits.payload_bytes) and %d more for files "+
+		"(twice limits.attachment_bytes): send smaller files, or start a new conversation", limit, fileLimit)
+}
+
+// readBody takes no memory from the budget for a body of up to uncountedBodyBytes.
+// One that does not state its length gets memory for files only once it has filled that for a payload.
+func (s *Server) readBody(c echo.Context, limit, fileLimit int) ([]byte, error) {
+	expected := limit
+	if stated := c.Request().ContentLength; stated > 0 && stated <= int64(limit+fileLimit) {
+		expected = int(stated)
+	} else if stated > 0 && fileLimit > 0 {
+		return nil, tooLarge(limit, fileLimit)
+	}
+	source := http.MaxBytesReader(c.Response().Writer, c.Request().Body, int64(limit+fileLimit))
 	body, err := io.ReadAll(io.LimitReader(source, uncountedBodyBytes+1))
 	if err == nil && len(body) > uncountedBodyBytes {
-		expected := limit
-		if stated := c.Request().ContentLength; stated > 0 && stated < int64(limit) {
-			expected = int(stated)
-		}
 		if err := s.holdMemory(c, payload.Transferring, expected); err != nil {
 			return nil, err
 		}
-		// A buffer that grew as it was filled would take twice what is held for it.
-		whole := bytes.NewBuffer(slices.Grow(body, expected-len(body)+bytes.MinRead))
-		_, err = whole.ReadFrom(source)
-		body = whole.Bytes()
+		body, err = readOn(body, source, expected)
 	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, wire.Errorf(wire.CodeTooLarge, "the body is over the limit of %d bytes (limits.payload_bytes)", limit)
+	if err == nil && len(body) > max(expected, uncountedBodyBytes) {
+		if err := s.holdMemory(c, payload.Assembling, limit+fileLimit); err != nil {
+			return nil, err
+		}
+		body, err = readOn(body, source, limit+fileLimit)
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge(limit, fileLimit)
 	}
 	if err != nil {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "the body did not arrive whole")
 	}
 	return body, nil
+}
+
+// readOn adds to start until it is a byte over size, or the source ends.
+func readOn(start []byte, source io.Reader, size int) ([]byte, error) {
+	missing := max(size+1-len(start), 0)
+	// A buffer that grew as it was filled would take twice what is held for it.
+	whole := bytes.NewBuffer(slices.Grow(start, missing+bytes.MinRead))
+	_, err := whole.ReadFrom(io.LimitReader(source, int64(missing)))
+	return whole.Bytes(), err
 }
 
 func pageSize(limit *int) (int, error) {

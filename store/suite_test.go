@@ -25,6 +25,7 @@ type fixture struct {
 // suite holds the tests that both databases must pass.
 var suite = map[string]func(fixture){
 	"turns run one at a time, in order":      turnsRunInOrder,
+	"a reading goes with its file":           aReadingGoesWithItsFile,
 	"a repeat writes nothing":                aRepeatWritesNothing,
 	"a takeover fences the old owner":        aTakeoverFences,
 	"a preview waits for earlier replies":    aPreviewWaits,

@@ -151,6 +151,17 @@ export const chat = {
     await look(bob, "attachments");
   },
 
+  async "a file that cannot be read is said to be so, before and after it is sent"({ bob }) {
+    await bob.locator("input[type=file]").setInputFiles({ name: "photo.heic", mimeType: "image/heic", buffer: Buffer.from("\0\0\0\x18ftypheic\0\0\0\0") });
+    await see(bob.locator(".composer .alert"), "Export it as JPEG or PNG");
+    await look(bob, "unreadable-draft");
+    await say(bob, "And this");
+    await see(lastReply(bob).locator(".alert"), "It is a HEIC image");
+    await bob.reload();
+    await see(lastReply(bob).locator(".alert"), "It is a HEIC image");
+    await look(bob, "unreadable");
+  },
+
   async "conversations are searched, renamed and deleted"({ bob }) {
     await bob.getByLabel("Search messages").fill("RE: AND THEN");
     await bob.getByRole("link", { name: "hold on re: and then" }).click();

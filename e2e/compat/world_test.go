@@ -21,19 +21,14 @@ import (
 	"github.com/parley/parley/internal/testing/fakeplatform"
 	"github.com/parley/parley/internal/testing/faketelegram"
 	"github.com/parley/parley/internal/testing/harness"
+	"github.com/parley/parley/internal/testing/samples"
 )
 
 // adaOnTelegram is ada's ID there, and that of her direct chat.
 const adaOnTelegram = 11
 
-// image passes for a PNG, and holds every byte value.
-var image = func() []byte {
-	data := []byte("\x89PNG\r\n\x1a\n")
-	for i := range 100_000 {
-		data = append(data, byte(i*7))
-	}
-	return data
-}()
+// image is a PNG that needs no scaling, and holds every byte value.
+var image = samples.Noise(100_000)
 
 // world is what surrounds a gateway and outlasts its upgrade: Telegram, a tool server and a model.
 //

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
@@ -11,6 +12,7 @@ import (
 	"image/png"
 	"math"
 	"net/http"
+	"slices"
 
 	"github.com/bep/imagemeta"
 	_ "golang.org/x/image/bmp"
@@ -49,6 +51,10 @@ func readImage(data []byte, out *output) error {
 	}
 	meta := imageMetadata(data, format)
 	picture, _, err := image.Decode(bytes.NewReader(data))
+	sound := err == nil
+	if !sound {
+		picture, _, err = image.Decode(bytes.NewReader(repair(data, format)))
+	}
 	_, unsupportedJPEG := errors.AsType[jpeg.UnsupportedError](err)
 	switch {
 	case err != nil && meta.frames > 1:
@@ -63,7 +69,7 @@ func readImage(data []byte, out *output) error {
 		out.remark = "it is animated, and only its first frame was read"
 	}
 	fits := max(size.Width, size.Height) <= maxSide && len(data) <= maxImageBytes
-	if fits && meta.orientation <= 1 && meta.frames <= 1 && format != "bmp" && format != "tiff" {
+	if sound && fits && meta.orientation <= 1 && meta.frames <= 1 && format != "bmp" && format != "tiff" {
 		out.image("", http.DetectContentType(data), data)
 		return nil
 	}
@@ -80,6 +86,25 @@ func readImage(data []byte, out *output) error {
 		out.image(label, mimeType, encoded)
 	}
 	return nil
+}
+
+// repair mends the faults that viewers overlook and Go's decoders do not: a JPEG without its last marker,
+// and a wrong checksum on a PNG's metadata, which is left out.
+func repair(data []byte, format string) []byte {
+	if format != "png" {
+		return slices.Concat(data, []byte("\xff\xd9"))
+	}
+	// A chunk is its length, its type, its data and a checksum.
+	const signatureBytes, frameBytes = 8, 12
+	repaired := slices.Clone(data[:signatureBytes])
+	for rest := data[signatureBytes:]; len(rest) >= frameBytes; {
+		end := min(int64(binary.BigEndian.Uint32(rest))+frameBytes, int64(len(rest)))
+		if slices.Contains([]string{"IHDR", "PLTE", "tRNS", "IDAT", "IEND"}, string(rest[4:8])) {
+			repaired = append(repaired, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return repaired
 }
 
 type metadata struct {

@@ -218,7 +218,9 @@ func numberIn(text string, missing, limit int) int {
 }
 
 // spannedCells are the empty cells after one that spans columns, which keep the later ones under their headings.
-func spannedCells(span string) []string { return make([]string, max(numberIn(span, 1, maxColumns)-1, 0)) }
+func spannedCells(span string) []string {
+	return make([]string, max(numberIn(span, 1, maxColumns)-1, 0))
+}
 
 func comment(author, text string) string {
 	if author == "" {

@@ -14,10 +14,11 @@ import (
 	"github.com/parley/parley/chat"
 	"github.com/parley/parley/internal/testing/chattest"
 	"github.com/parley/parley/internal/testing/expect"
+	"github.com/parley/parley/internal/testing/samples"
 	"github.com/parley/parley/wire"
 )
 
-const png = "\x89PNG\r\n\x1a\n"
+var png = string(samples.PNG(8, 8))
 
 func upload(t *testing.T, g *chattest.Gateway, mimeType, content string) wire.Attachment {
 	return chattest.Must(g.Chat.Upload(t.Context(), g.Ada, "file", mimeType, strings.NewReader(content)))
@@ -32,9 +33,9 @@ func TestEachKindOfFileIsShownInItsOwnWay(t *testing.T) {
 		for i, c := range []struct{ label, content, told string }{
 			{"text/plain", png, `("image/png"): an image, shown with this message]`},
 			{"", "\xff\xfeh\x00i\x00", "its text follows]\nhi"},
-			{"text/csv", strings.Repeat("x", 100_000), `("text/csv"): only the start of its 100000 bytes fits here]`},
+			{"text/csv", strings.Repeat("x", 100_000), `("text/csv"): only the start of its 100000 bytes fits here. To read on`},
 			{"audio/ogg", "OggS\x00", "audio that was not transcribed"},
-			{"application/zip", "PK\x03\x04", "4 bytes of a kind that you cannot read]"},
+			{"application/x-thing", "\x00\x01", "you cannot read it. It is of a kind that cannot be read."},
 		} {
 			expect.NoError(t, send(g, g.Ada, fmt.Sprint(i), wire.Attachment{ID: upload(t, g, c.label, c.content).ID, Name: "a lie"}))
 			expect.Contains(t, g.Model.Prompt()[0], "see\n\n[Attachment \"file\" ", c.told)

@@ -5,6 +5,7 @@ import { type Schemas, api, call } from "../api";
 import { explain } from "../format";
 import { Action } from "../ui/controls";
 import { toast } from "../ui/toast";
+import { Notices } from "./notices";
 import { drafts } from "./outbox";
 import { commands } from "./socket";
 
@@ -88,6 +89,7 @@ export function Composer({ draftKey, submit, stop, children }: Props) {
           {uploading.map((file, i) => <span class="chip" key={i}><LoaderCircle class="spin" /><span>{file.name}</span></span>)}
         </div>
       )}
+      <Notices notices={files.flatMap(({ name = "", note }) => (note ? [{ name, note }] : []))} />
       <textarea
         ref={input} rows={1} dir="auto" aria-label="Your message" placeholder="Write a message, or / for commands" value={text}
         onInput={(event) => edit({ text: event.currentTarget.value })}

@@ -16,7 +16,7 @@ export interface Outgoing {
 }
 
 export const outbox = kept<Outgoing[]>("sessionStorage", "parley.outbox", []);
-export const drafts = kept<Record<string, { text: string; files: Schemas["Attachment"][] } | undefined>>("sessionStorage", "parley.drafts", {});
+export const drafts = kept<Record<string, { text: string; files: (Schemas["Attachment"] & { note?: string })[] } | undefined>>("sessionStorage", "parley.drafts", {});
 const owner = kept("sessionStorage", "parley.owner", "");
 
 // What one user left unsent must not reach the next.

@@ -23,6 +23,7 @@ export interface Events {
   "session:info": About<SessionInfo>;
   "agent:start": About<{ turnId: string }>;
   "agent:waiting": About<{ reason: string }>;
+  "agent:notice": About<Schemas["FileNotice"]>;
   "agent:text": About<{ text: string }>;
   "agent:thinking": About<{ text: string }>;
   "agent:tool:start": About<{ toolCallId: string; toolName: string }>;

@@ -6,7 +6,7 @@ import { type Events, type SessionInfo, beforeRetry, isPassing, request, socket 
 
 type Message = Schemas["Message"];
 
-export type Part = { kind: "text" | "thinking"; text: string } | { kind: "tool"; id: string; name: string; failed?: boolean };
+export type Part = { kind: "text" | "thinking"; text: string } | { kind: "tool"; id: string; name: string; failed?: boolean } | { kind: "notice"; name: string; note: string };
 
 /** A reply as it was streamed. */
 export interface Live {
@@ -63,6 +63,7 @@ export class Thread {
         if (!this.turns.value?.some((turn) => turn.id === turnId)) void this.sync();
       }),
       this.on("agent:waiting", ({ reason }) => this.change((live) => ({ ...live, waitsFor: reason }))),
+      this.on("agent:notice", ({ name, note }) => this.changeParts((parts) => [...parts, { kind: "notice", name, note }])),
       this.on("agent:text", ({ text }) => this.append("text", text)),
       this.on("agent:thinking", ({ text }) => this.append("thinking", text)),
       this.on("agent:tool:start", ({ toolCallId, toolName }) => this.changeParts((parts) => [...parts, { kind: "tool", id: toolCallId, name: toolName }])),
@@ -128,7 +129,7 @@ export class Thread {
     this.paint ??= setTimeout(() => {
       this.paint = undefined;
       this.live.value = { ...this.streams };
-    }, 30 + (last && last.kind !== "tool" ? last.text.length / 200 : 0));
+    }, 30 + (last && "text" in last ? last.text.length / 200 : 0));
   }
 
   /** Reads what the history has gained. A call during a read causes one more. */

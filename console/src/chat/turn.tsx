@@ -6,6 +6,7 @@ import { Markdown } from "../markdown/markdown";
 import { Alert, CopyButton } from "../ui/controls";
 import { ApprovalCard } from "./approval";
 import { approvals } from "./lists";
+import { Notices } from "./notices";
 import type { Live, Turn } from "./thread";
 import { Aside, LiveCall, StoredCalls } from "./tools";
 
@@ -43,6 +44,7 @@ export function TurnView({ turn: { id, prompt, reply }, live, queued, found }: {
         <article class="reply" aria-label="Reply" aria-busy={!reply}>
           {live && (live.ended || !reply) ? <Streamed live={live} prompt={prompt} /> : reply && (
             <>
+              <Notices notices={reply.notices ?? []} />
               {!!reply.toolCalls && <StoredCalls prompt={prompt} count={reply.toolCalls} />}
               <Markdown text={reply.content} />
             </>
@@ -63,6 +65,8 @@ function Streamed({ live, prompt }: { live: Live; prompt: Schemas["Message"] }) 
         return <Markdown key={i} text={part.text} />;
       case "thinking":
         return <Aside key={i} icon={Brain} label="Thinking"><p class="thinking">{part.text}</p></Aside>;
+      case "notice":
+        return <Notices key={i} notices={[part]} />;
       case "tool":
         return <LiveCall key={i} part={part} prompt={prompt} ended={live.ended} />;
     }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,8 @@ import (
 //	call a, b     writes "Looking.", calls the tools a and b, and then writes "got: " and their results
 //	ponder a, b   is call, but waits for Release first
 //	slowly a, b   is call, but waits for Release before its last answer
+//	use a {…}     calls the tool a with those arguments
+//	follow        reads on in a file for as long as its last label says how
 //
 // The answer to anything else is "re: " and the message.
 type Model struct {
@@ -133,6 +136,14 @@ func (m *Model) Stream(ctx context.Context, req provider.Request, emit func(prov
 		a.err = &provider.Error{Kind: provider.Network, Transient: true, Unanswered: true}
 	case word == "fail":
 		a.err = &provider.Error{Kind: provider.APIError, Status: 400, Detail: "words for the log alone"}
+	case word == "use" && toolResults == nil:
+		name, arguments, _ := strings.Cut(rest, " ")
+		result.Stop = provider.StopToolCalls
+		result.ToolCalls = []provider.ToolCall{{ID: fmt.Sprint("call_", number), Name: name, Arguments: arguments}}
+	case word == "follow" && readOn.MatchString(req.Messages[len(req.Messages)-1].Text):
+		label := readOn.FindStringSubmatch(req.Messages[len(req.Messages)-1].Text)
+		result.Stop = provider.StopToolCalls
+		result.ToolCalls = []provider.ToolCall{{ID: fmt.Sprint("call_", number), Name: label[1], Arguments: fmt.Sprintf(`{"id":%s,"offset":%s}`, label[2], label[3])}}
 	case callsTools && toolResults == nil:
 		if word == "ponder" {
 			a.awaitRelease()
@@ -155,6 +166,8 @@ func (m *Model) Stream(ctx context.Context, req provider.Request, emit func(prov
 	}
 	return result, nil
 }
+
+var readOn = regexp.MustCompile(`To read on, call (\w+) with id ("[^"]+") and offset (\d+)`)
 
 func lastQuestion(req provider.Request) (asked string, toolResults []string) {
 	for _, message := range req.Messages {
@@ -196,6 +209,9 @@ func (a *answer) awaitRelease() {
 // Tools is the tool source "office". Each tool answers "ran " and its name, except that block never answers,
 // leak answers with Secret, and crash panics. deploy needs an admin's approval, mail the requester's, and wipe a second person's.
 type Tools struct {
+	// Result, if set, is what every tool answers.
+	Result *tool.Result
+
 	mu      sync.Mutex
 	ran     []string
 	callers []tool.Caller
@@ -229,6 +245,9 @@ func (ts *Tools) Call(ctx context.Context, caller tool.Caller, call tool.Call) (
 	ts.ran = append(ts.ran, call.Ref.Tool)
 	ts.callers = append(ts.callers, caller)
 	ts.mu.Unlock()
+	if ts.Result != nil {
+		return *ts.Result, nil
+	}
 	switch call.Ref.Tool {
 	case "block":
 		<-ctx.Done()

@@ -10,8 +10,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/parley/parley/internal/testing/samples"
 )
 
 // Member is a signed-in user of the gateway at Addr, which is host:port.
@@ -76,13 +79,14 @@ func (m Member) Turns(ctx context.Context, count int) error {
 	return AtOnce(count, func(int) error { return m.Say(ctx, m.Prompt) })
 }
 
-// ImageBytes is the size of the image that Upload sends.
+// ImageBytes is about the size of the image that Upload sends.
 const ImageBytes = 19 << 20
+
+var largeImage = sync.OnceValue(func() string { return string(samples.Noise(ImageBytes)) })
 
 // Upload stores a large image, and returns its ID.
 func (m Member) Upload(ctx context.Context) (id string, err error) {
-	const header = "\x89PNG\r\n\x1a\n"
-	answer, err := m.call(ctx, http.MethodPost, "/api/attachments?name=large.png", header+strings.Repeat("x", ImageBytes-len(header)), http.StatusCreated)
+	answer, err := m.call(ctx, http.MethodPost, "/api/attachments?name=large.png", largeImage(), http.StatusCreated)
 	if err != nil {
 		return "", err
 	}

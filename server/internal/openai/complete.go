@@ -1,7 +1,6 @@
 package openai
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"time"
@@ -17,13 +16,13 @@ import (
 // Complete runs one turn on the context that the caller sends, and answers whole or in chunks.
 func (a *API) Complete(c echo.Context, who auth.Principal) error {
 	var req completionRequest
-	if err := a.deps.ReadJSON(c, &req); err != nil {
+	if err := a.deps.ReadJSON(c, &req, fileBytesIn); err != nil {
 		return err
 	}
 	if err := req.check(); err != nil {
 		return err
 	}
-	last, given, err := req.conversation()
+	sent, err := req.conversation()
 	if err != nil {
 		return err
 	}
@@ -31,19 +30,20 @@ func (a *API) Complete(c echo.Context, who auth.Principal) error {
 		return err
 	}
 	ctx := c.Request().Context()
-	if name, args, _ := wire.ParseCommand(last.text()); slices.Contains([]string{"approve", "deny", "usage"}, name) {
+	if name, args, _ := wire.ParseCommand(sent.last.text()); slices.Contains([]string{"approve", "deny", "usage"}, name) {
 		return a.completeCommand(c, who, req, wire.CommandRequest{Command: name, Args: args})
 	}
-	message := wire.MessageRequest{AgentID: req.Model, Content: last.text()}
-	message.Attachments, err = a.attach(c, who, last.files)
+	message := wire.MessageRequest{AgentID: req.Model, Content: sent.last.text()}
+	message.Attachments, err = a.attach(ctx, who, &sent)
 	if err != nil {
 		return err
 	}
-	accepted, err := a.deps.Chat.Send(ctx, chat.FromClient{Who: who, Request: message, Given: &given})
+	accepted, err := a.deps.Chat.Send(ctx, chat.FromClient{Who: who, Request: message, Given: &sent.given})
 	if err != nil {
 		return err
 	}
-	req.Messages = nil
+	// Both point into the body.
+	req.Messages, sent = nil, conversation{}
 	a.deps.ReleaseMemory(c)
 	// OpenAI's clients would repeat a failed request, and with it the tool calls of its turn.
 	c.Response().Header().Set("X-Should-Retry", "false")
@@ -81,23 +81,6 @@ func (a *API) completeCommand(c echo.Context, who auth.Principal, req completion
 	out.Send(wire.AgentText{Text: answer.Result.Message})
 	out.Send(wire.AgentEnd{Status: wire.StatusCompleted, Usage: &wire.Usage{}})
 	return out.finish(c)
-}
-
-func (a *API) attach(c echo.Context, who auth.Principal, files []sentFile) (attachments []wire.Attachment, err error) {
-	if limit := a.deps.Config.Limits().Attachments; len(files) > limit {
-		return nil, wire.Errorf(wire.CodeInvalidRequest, "the message is over the limit of %d attachments (limits.attachments)", limit)
-	}
-	for _, file := range files {
-		attachment := wire.Attachment{Name: file.name, URL: file.link}
-		if file.link == "" {
-			attachment, err = a.deps.Chat.Upload(c.Request().Context(), who, file.name, file.mimeType, bytes.NewReader(file.data))
-			if err != nil {
-				return nil, err
-			}
-		}
-		attachments = append(attachments, attachment)
-	}
-	return attachments, nil
 }
 
 // follow passes the turn on to out, and returns nil if it completed.

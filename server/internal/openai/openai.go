@@ -29,7 +29,7 @@ const Prefix = "/v1/"
 type Chat interface {
 	Agents(who auth.Principal) ([]config.Agent, error)
 	Withheld(who auth.Principal, agentID string) error
-	Upload(ctx context.Context, who auth.Principal, name, mimeType string, data io.Reader) (wire.Attachment, error)
+	UploadOnce(ctx context.Context, who auth.Principal, name, mimeType string, open func() io.Reader) (wire.Attachment, error)
 	Send(ctx context.Context, in chat.Inbound) (chat.Accepted, error)
 	Watch(ctx context.Context, req chat.WatchRequest, to chat.Sink) (*chat.Watch, error)
 	Reply(ctx context.Context, sent chat.Accepted) (store.Message, error)
@@ -47,8 +47,8 @@ type Deps struct {
 	Config Config
 	Chat   Chat
 	Logger *slog.Logger
-	// ReadJSON decodes a request's body, within the gateway's limits.
-	ReadJSON func(c echo.Context, into any) error
+	// ReadJSON decodes a request's body, within the gateway's limits. Its files, which fileBytes measures, have a limit of their own.
+	ReadJSON func(c echo.Context, into any, fileBytes func(body []byte) int) error
 	// ReleaseMemory gives back what ReadJSON took from the memory budget. Nothing large of the body may be kept after it.
 	ReleaseMemory func(c echo.Context)
 	// WhileSignedIn returns a context that ends with the request, with the caller's credential, or at shutdown.

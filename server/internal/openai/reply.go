@@ -69,7 +69,19 @@ func (c *completion) Backlogged() bool { return c.stream.Backlogged() }
 
 func (c *completion) WaitWritable(ctx context.Context) error { return c.stream.WaitWritable(ctx) }
 
+// notices are what the sender is told of their files. They go before the answer, since a client shows nothing else.
+func (c *completion) notices() (text string) {
+	for _, notice := range c.whole.Notices {
+		text += "[" + notice.Describe() + "]\n\n"
+	}
+	return text
+}
+
+// sendText holds the notices back until the answer begins, so that a failure before that still gets its HTTP status.
 func (c *completion) sendText(text string) {
+	if !c.sentText {
+		text = c.notices() + text
+	}
 	c.sentText = true
 	c.delta("content", text)
 }
@@ -150,10 +162,10 @@ func (c *completion) finish(request echo.Context) error {
 	if !c.req.Stream {
 		return request.JSON(http.StatusOK, rest.Completion{
 			ID: c.id, Object: "chat.completion", Created: c.created, Model: c.req.Model, Usage: usage,
-			Choices: []rest.CompletionChoice{{FinishReason: c.finishReason, Message: rest.CompletionMessage{Role: "assistant", Content: c.whole.Text()}}},
+			Choices: []rest.CompletionChoice{{FinishReason: c.finishReason, Message: rest.CompletionMessage{Role: "assistant", Content: c.notices() + c.whole.Text()}}},
 		})
 	}
-	if !c.began {
+	if !c.sentText && (!c.began || len(c.whole.Notices) > 0) {
 		c.sendText("")
 	}
 	c.queue(`%s"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, c.chunkHead, c.finishReason)

@@ -2,9 +2,7 @@ package openai
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/parley/parley/chat"
@@ -36,20 +34,10 @@ type completionRequest struct {
 type contentParts []contentPart
 
 type contentPart struct {
-	Type     string `json:"type"`
-	Text     string `json:"text"`
-	Refusal  string `json:"refusal"`
-	ImageURL struct {
-		URL string `json:"url"`
-	} `json:"image_url"`
-	InputAudio struct {
-		Data   string `json:"data"`
-		Format string `json:"format"`
-	} `json:"input_audio"`
-	File struct {
-		Data string `json:"file_data"`
-		Name string `json:"filename"`
-	} `json:"file"`
+	Type    string `json:"type"`
+	Text    string `json:"text"`
+	Refusal string `json:"refusal"`
+	fileFields
 }
 
 func (parts *contentParts) UnmarshalJSON(data []byte) error {
@@ -58,12 +46,6 @@ func (parts *contentParts) UnmarshalJSON(data []byte) error {
 	}
 	*parts = contentParts{{Type: "text"}}
 	return json.Unmarshal(data, &(*parts)[0].Text)
-}
-
-// sentFile is a file inside a request: its bytes, or a link to it.
-type sentFile struct {
-	name, mimeType, link string
-	data                 []byte
 }
 
 // messageGroup is what one side said before the other spoke.
@@ -85,12 +67,12 @@ func (u *messageGroup) add(parts contentParts) (err error) {
 			}
 			continue
 		case "image_url":
-			file, err = fileAt("image", part.ImageURL.URL)
+			file, err = fileAt("image", "", part.ImageURL.URL)
 		case "file":
-			file, err = fileAt(cmp.Or(part.File.Name, "file"), part.File.Data)
+			file, err = fileAt(cmp.Or(part.File.Name, "file"), "", part.File.Data)
 		case "input_audio":
 			format := part.InputAudio.Format
-			file, err = fileAt("audio."+format, "data:audio/"+format+";base64,"+part.InputAudio.Data)
+			file, err = fileAt("audio."+format, "audio/"+format, part.InputAudio.Data)
 		default:
 			err = wire.Errorf(wire.CodeInvalidRequest, "content of type %.32q is not supported: use text, image_url, input_audio or file", part.Type)
 		}
@@ -100,19 +82,6 @@ func (u *messageGroup) add(parts contentParts) (err error) {
 		u.files = append(u.files, file)
 	}
 	return nil
-}
-
-func fileAt(name, url string) (sentFile, error) {
-	if strings.HasPrefix(url, "https://") {
-		return sentFile{name: name, link: url}, nil
-	}
-	head, encoded, found := strings.Cut(url, ";base64,")
-	mimeType, inline := strings.CutPrefix(head, "data:")
-	data, err := base64.StdEncoding.DecodeString(encoded)
-	if !found || !inline || err != nil {
-		return sentFile{}, wire.Errorf(wire.CodeInvalidRequest, "an image or file must be a base64 data URL, or an HTTPS URL")
-	}
-	return sentFile{name: name, mimeType: mimeType, data: data}, nil
 }
 
 func (r completionRequest) check() error {
@@ -129,8 +98,15 @@ func (r completionRequest) check() error {
 	return nil
 }
 
-// conversation parts the messages into the one to answer, and its context.
-func (r completionRequest) conversation() (last messageGroup, given chat.Given, err error) {
+// conversation is a request's messages: the one to answer, and its context.
+type conversation struct {
+	last  messageGroup
+	given chat.Given
+	// earlierFiles holds the files of each of given's turns.
+	earlierFiles [][]sentFile
+}
+
+func (r completionRequest) conversation() (c conversation, err error) {
 	var system, reply messageGroup
 	for _, m := range r.Messages {
 		switch m.Role {
@@ -140,36 +116,31 @@ func (r completionRequest) conversation() (last messageGroup, given chat.Given, 
 			err = reply.add(append(m.Content, contentPart{Type: "refusal", Refusal: m.Refusal}))
 		case "user", "tool", "function":
 			if !reply.empty() {
-				given.Turns = append(given.Turns, givenTurn(last, reply))
-				last, reply = messageGroup{}, messageGroup{}
+				c.endTurn(reply)
+				reply = messageGroup{}
 			}
-			err = last.add(m.Content)
+			err = c.last.add(m.Content)
 		default:
 			err = wire.Errorf(wire.CodeInvalidRequest, "a message's role must be system, developer, user, assistant or tool")
 		}
 		if err != nil {
-			return last, given, err
+			return c, err
 		}
 	}
-	if last.empty() || !reply.empty() {
+	if c.last.empty() || !reply.empty() {
 		err = wire.Errorf(wire.CodeInvalidRequest, "messages must end with a user's message that has content")
 	}
-	given.System = system.text()
-	given.MaxOutputTokens = max(cmp.Or(r.MaxCompletionTokens, r.MaxTokens), 0)
-	return last, given, err
+	// Models take files only from a user.
+	c.last.files = append(c.last.files, system.files...)
+	c.given.System = system.text()
+	c.given.MaxOutputTokens = max(cmp.Or(r.MaxCompletionTokens, r.MaxTokens), 0)
+	return c, err
 }
 
-// givenTurn keeps an earlier message's images, and names its other files.
-func givenTurn(asked, reply messageGroup) chat.GivenTurn {
-	turn := chat.GivenTurn{Reply: reply.text()}
-	for _, file := range asked.files {
-		if strings.HasPrefix(file.mimeType, "image/") {
-			turn.Images = append(turn.Images, file.data)
-		} else {
-			asked.texts = append(asked.texts, fmt.Sprintf("[Attachment %q]", cmp.Or(file.link, file.name)))
-		}
-	}
+// endTurn makes the last message and its reply an earlier turn. The reply's files, if any, go with that message.
+func (c *conversation) endTurn(reply messageGroup) {
 	// Providers refuse an empty message, which is what precedes an assistant's greeting.
-	turn.Text = cmp.Or(asked.text(), "[No text.]")
-	return turn
+	c.given.Turns = append(c.given.Turns, chat.GivenTurn{Text: cmp.Or(c.last.text(), "[No text.]"), Reply: reply.text()})
+	c.earlierFiles = append(c.earlierFiles, append(c.last.files, reply.files...))
+	c.last = messageGroup{}
 }

@@ -1,0 +1,82 @@
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"slices"
+	"testing"
+
+	"github.com/parley/parley/internal/testing/expect"
+	"github.com/parley/parley/internal/testing/samples"
+)
+
+func imagesOf(t *testing.T, data []byte) (pictures []image.Image) {
+	t.Helper()
+	reading, content := parse("image", data)
+	expect.Equal(t, "the note", reading.Note, "")
+	for i, encoded := range content[1:] {
+		picture, format, err := image.Decode(bytes.NewReader(encoded))
+		expect.NoError(t, err)
+		expect.Equal(t, "the label", reading.Images[i].MimeType, "image/"+format)
+		expect.Equal(t, "it is within the limit", len(encoded) <= maxImageBytes, true)
+		pictures = append(pictures, picture)
+	}
+	return pictures
+}
+
+func redCorner(picture image.Image) (corner string) {
+	right, bottom := picture.Bounds().Dx()-3, picture.Bounds().Dy()-3
+	for name, at := range map[string]image.Point{"top left": {2, 2}, "top right": {right, 2}, "bottom left": {2, bottom}, "bottom right": {right, bottom}} {
+		if _, green, _, _ := picture.At(at.X, at.Y).RGBA(); green < 0x8000 {
+			corner += name
+		}
+	}
+	return corner
+}
+
+func TestAPhotoIsTurnedUpright(t *testing.T) {
+	// EXIF names the sides at which the first row and the first column belong.
+	for i, corner := range []string{"top left", "top right", "bottom right", "bottom left", "top left", "top right", "bottom right", "bottom left"} {
+		orientation := byte(i + 1)
+		want := image.Pt(60, 40)
+		if orientation >= 5 {
+			want = image.Pt(40, 60)
+		}
+		picture := imagesOf(t, samples.JPEG(60, 40, orientation))[0]
+		expect.Equal(t, fmt.Sprint("orientation ", orientation), []any{picture.Bounds().Size(), redCorner(picture)}, []any{want, corner})
+	}
+}
+
+func TestALargePhotoIsScaledAndASmallOneIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	picture := imagesOf(t, samples.JPEG(2100, 840, 6))[0]
+	expect.Equal(t, "size and corner", []any{picture.Bounds().Size(), redCorner(picture)}, []any{image.Pt(800, 2000), "top right"})
+	small := samples.PNG(30, 20)
+	_, content := parse("image", small)
+	expect.Equal(t, "a small one", content[1], small)
+}
+
+func TestFaultsThatViewersOverlookAreOverlooked(t *testing.T) {
+	const headerBytes = 33
+	png, photo := samples.PNG(30, 20), samples.JPEG(30, 20, 1)
+	wrongChecksum := slices.Concat(png[:headerBytes], []byte("\x00\x00\x00\x01iCCPx\x00\x00\x00\x00"), png[headerBytes:])
+	expect.Equal(t, "a PNG with a wrong checksum", redCorner(imagesOf(t, wrongChecksum)[0]), "top left")
+	expect.Equal(t, "a JPEG without its end", redCorner(imagesOf(t, photo[:len(photo)-2])[0]), "top left")
+}
+
+func TestAHeavyImageIsMadeLight(t *testing.T) {
+	t.Parallel()
+	expect.Equal(t, "images", len(imagesOf(t, samples.Noise(maxImageBytes+1))), 1)
+}
+
+func TestATallScreenshotKeepsItsWidth(t *testing.T) {
+	t.Parallel()
+	parts := imagesOf(t, samples.PNG(120, 9000))
+	height := partOverlap
+	for _, part := range parts {
+		expect.Equal(t, "its width, and whether it fits", []any{part.Bounds().Dx(), part.Bounds().Dy() <= partSide}, []any{120, true})
+		height += part.Bounds().Dy() - partOverlap
+	}
+	expect.Equal(t, "the height of all, and the order", []any{height, redCorner(parts[len(parts)-1])}, []any{9000, ""})
+}

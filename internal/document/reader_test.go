@@ -1,0 +1,109 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/parley/parley/internal/testing/expect"
+	"github.com/parley/parley/internal/testing/samples"
+)
+
+// plainReader has children without the race detector, under which PDFium takes minutes to compile.
+func plainReader(t *testing.T) *Reader {
+	dir := t.TempDir()
+	r := NewReader(dir)
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		r.program = filepath.Join(dir, "plain")
+		if out, err := exec.Command("go", "test", "-c", "-race=false", "-vet=off", "-o", r.program).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+	}
+	return r
+}
+
+func readInChild(ctx context.Context, r *Reader, file File) (reading Reading, content []byte, err error) {
+	place, err := r.Enter(ctx, "ada")
+	if err != nil {
+		return reading, nil, err
+	}
+	defer place.Leave()
+	err = place.Read(ctx, file, DefaultLimits, func(got Reading, made io.Reader) (err error) {
+		reading = got
+		content, err = io.ReadAll(made)
+		return err
+	})
+	return reading, content, err
+}
+
+func fileOf(data []byte) File {
+	return File{Name: "file", Size: int64(len(data)), Data: bytes.NewReader(data)}
+}
+
+func TestHeavyWorkInAChild(t *testing.T) {
+	t.Parallel()
+	r := plainReader(t)
+	read := func(t *testing.T, data []byte) (Reading, string) {
+		reading, content, err := readInChild(t.Context(), r, fileOf(data))
+		expect.NoError(t, err)
+		expect.Equal(t, "the content's length", int64(len(content)), reading.ContentBytes())
+		return reading, string(content[:reading.TextBytes])
+	}
+	t.Run("pages stay apart, and a scanned one is an image", func(t *testing.T) {
+		reading, text := read(t, samples.PDF("",
+			samples.Page{Text: "First line\n[Page 9 of 9]"}, samples.Page{Scanned: true}, samples.Page{}, samples.Page{Scanned: true, Text: "Stamp"},
+			samples.Page{Text: "Name:", Annotations: `<</Subtype/Widget/FT/Tx/T(name)/V(Ada)/Rect[0 0 9 9]>><</Subtype/Text/T(Bob)/Contents(Check)/Rect[0 0 9 9]>>`}))
+		expect.Equal(t, "the text", text, "[Page 1 of 5]\nFirst line\n\\[Page 9 of 9]\n\n[Page 2 of 5, shown as an image]\n\n[Page 3 of 5]\n\n"+
+			"[Page 4 of 5, shown as an image]\nStamp\n\n[Page 5 of 5]\nName:\nForm field \"name\": Ada\n\n[Comments]\nBob: Check\n")
+		expect.Equal(t, "images, and where the first is", []any{len(reading.Images), text[reading.Images[0].At:][:7]}, []any{2, "[Page 2"})
+	})
+	t.Run("a locked or damaged PDF is refused", func(t *testing.T) {
+		locked, _ := read(t, samples.LockedPDF())
+		damaged, _ := read(t, []byte("%PDF-1.7\nand no more"))
+		expect.Equal(t, "readings", []Reading{locked, damaged}, []Reading{errLocked.reading(), errDamaged.reading()})
+	})
+	t.Run("a file that takes too much memory ends only its child", func(t *testing.T) {
+		row := `<table:table-row table:number-rows-repeated="1000000"><table:table-cell><text:p>x</text:p></table:table-cell></table:table-row>`
+		reading, _ := read(t, openDocumentWith(`<office:spreadsheet><table:table>`+strings.Repeat(row, 200)+`</table:table></office:spreadsheet>`))
+		expect.Equal(t, "the reading", reading, errTooComplex.reading())
+	})
+}
+
+func TestAFileThatNeedsNoChangeIsNotCopied(t *testing.T) {
+	reading, content, err := readInChild(t.Context(), NewReader(""), fileOf([]byte("plain\n")))
+	expect.NoError(t, err)
+	expect.Equal(t, "the reading, and its content", []any{reading, string(content)}, []any{Reading{TextBytes: 6, Original: true}, ""})
+}
+
+func TestAFailureThatIsNotTheFilesIsAnError(t *testing.T) {
+	broken := errors.New("the database is away")
+	_, _, err := readInChild(t.Context(), NewReader(""), File{Size: 10, Data: iotest.ErrReader(broken)})
+	expect.Equal(t, "a source that fails", err, broken)
+	for _, program := range []string{filepath.Join(t.TempDir(), "missing"), "go"} {
+		r := NewReader("")
+		r.program = program
+		_, _, err = readInChild(t.Context(), r, fileOf([]byte("text")))
+		expect.Equal(t, "the program "+program+" is unavailable", errors.Is(err, ErrUnavailable), true)
+	}
+}
+
+func TestOneOwnerCannotTakeEveryPlace(t *testing.T) {
+	r := NewReader("")
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	var entered []string
+	for _, owner := range []string{"ada", "ada", "ada", "bob", "bob", "cy", "di"} {
+		if _, err := r.Enter(ended, owner); err == nil {
+			entered = append(entered, owner)
+		}
+	}
+	expect.Equal(t, "who did not have to wait", entered, []string{"ada", "ada", "bob", "cy"})
+}

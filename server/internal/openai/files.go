@@ -1,0 +1,133 @@
+package openai
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/parley/parley/auth"
+	"github.com/parley/parley/wire"
+)
+
+// maxEarlierFiles bounds the files of a request's earlier messages, each of which is looked up or stored.
+const maxEarlierFiles = 150
+
+var errBadFile = wire.Errorf(wire.CodeInvalidRequest, "an image or file must be in base64, a base64 data URL, or an HTTPS URL")
+
+// fileString is a JSON string that may hold a whole file. It points into the request's body, which must not change, instead of copying it.
+type fileString []byte
+
+func (s *fileString) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' && bytes.IndexByte(data, '\\') < 0 {
+		*s = data[1 : len(data)-1]
+		return nil
+	}
+	var text string
+	err := json.Unmarshal(data, &text)
+	*s = []byte(text)
+	return err
+}
+
+// fileFields are where a part of a message can hold a file.
+type fileFields struct {
+	ImageURL struct {
+		URL fileString `json:"url"`
+	} `json:"image_url"`
+	InputAudio struct {
+		Data   fileString `json:"data"`
+		Format string     `json:"format"`
+	} `json:"input_audio"`
+	File struct {
+		Data fileString `json:"file_data"`
+		Name string     `json:"filename"`
+	} `json:"file"`
+}
+
+// fileBytesIn says how much of a request's body is files. It decodes none of the text.
+func fileBytesIn(body []byte) (size int) {
+	var req struct {
+		Messages []struct {
+			Content []fileFields `json:"content"`
+		} `json:"messages"`
+	}
+	_ = json.Unmarshal(body, &req) // It skips what has another type, such as content that is one string.
+	for _, message := range req.Messages {
+		for _, part := range message.Content {
+			size += len(part.ImageURL.URL) + len(part.InputAudio.Data) + len(part.File.Data)
+		}
+	}
+	return size
+}
+
+// sentFile is a file inside a request: its bytes in base64, or a link to it.
+type sentFile struct {
+	name, mimeType, link string
+	encoded              []byte
+}
+
+// fileAt takes a link, a data URL, or plain base64.
+func fileAt(name, mimeType string, value fileString) (sentFile, error) {
+	const maxLinkBytes = 8 << 10
+	if bytes.HasPrefix(value, []byte("https://")) {
+		// What is cut here is still too long, and is refused as any such link is.
+		return sentFile{name: name, link: string(value[:min(len(value), maxLinkBytes)])}, nil
+	}
+	if rest, isURL := bytes.CutPrefix(value, []byte("data:")); isURL {
+		label, encoded, found := bytes.Cut(rest, []byte(";base64,"))
+		if !found {
+			return sentFile{}, errBadFile
+		}
+		return sentFile{name: name, mimeType: string(label), encoded: encoded}, nil
+	}
+	if len(value) == 0 {
+		return sentFile{}, errBadFile
+	}
+	return sentFile{name: name, mimeType: mimeType, encoded: value}, nil
+}
+
+// open takes either alphabet of base64, with or without padding and line breaks.
+func (f sentFile) open() io.Reader {
+	alphabet := base64.RawStdEncoding
+	if bytes.IndexByte(f.encoded, '-') >= 0 || bytes.IndexByte(f.encoded, '_') >= 0 {
+		alphabet = base64.RawURLEncoding
+	}
+	return base64.NewDecoder(alphabet, bytes.NewReader(bytes.TrimRight(f.encoded, "= \r\n")))
+}
+
+// attach stores the files of the message to answer, and of those before it.
+func (a *API) attach(ctx context.Context, who auth.Principal, sent *conversation) (attachments []wire.Attachment, err error) {
+	if limit := a.deps.Config.Limits().Attachments; len(sent.last.files) > limit {
+		return nil, wire.Errorf(wire.CodeInvalidRequest, "the message is over the limit of %d attachments (limits.attachments)", limit)
+	}
+	earlier := 0
+	for i, files := range sent.earlierFiles {
+		earlier += len(files)
+		if earlier > maxEarlierFiles {
+			return nil, wire.Errorf(wire.CodeInvalidRequest, "the earlier messages are over the limit of %d files: start a new conversation", maxEarlierFiles)
+		}
+		if sent.given.Turns[i].Attachments, err = a.upload(ctx, who, files); err != nil {
+			return nil, err
+		}
+	}
+	return a.upload(ctx, who, sent.last.files)
+}
+
+func (a *API) upload(ctx context.Context, who auth.Principal, files []sentFile) (attachments []wire.Attachment, err error) {
+	for _, file := range files {
+		attachment := wire.Attachment{Name: file.name, URL: file.link}
+		if file.link == "" {
+			attachment, err = a.deps.Chat.UploadOnce(ctx, who, file.name, file.mimeType, file.open)
+		}
+		if _, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt || errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, errBadFile
+		}
+		if err != nil {
+			return nil, err
+		}
+		attachments = append(attachments, attachment)
+	}
+	return attachments, nil
+}
