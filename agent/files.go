@@ -82,6 +82,7 @@ func MessageFileBytes(entry config.Agent) int {
 
 // prepareFiles comes before a prompt is fitted, so that the tool counts towards its size.
 func (l *modelLoop) prepareFiles(room int) {
+	l.lastRoom = room
 	if slices.ContainsFunc(l.past.Files, func(f PastFile) bool { return f.Cut }) {
 		l.offerReadFile()
 	}
@@ -107,7 +108,7 @@ func (l *modelLoop) listMissingFiles(req *provider.Request, room int) {
 	req.Messages[0].Text += fmt.Sprintf("\n\n[Attachments of this conversation that the tool %s can read%s]", ReadFileTool, list.String())
 }
 
-// offerReadFile adds the tool for the rest of the run, unless it is there.
+// offerReadFile adds the tool, unless it is there.
 func (l *modelLoop) offerReadFile() (offer tool.Offer, added bool) {
 	if l.in.Files == nil || slices.ContainsFunc(l.offers, func(o tool.Offer) bool { return o.Ref == readFileRef }) {
 		return offer, false
@@ -141,7 +142,7 @@ func (l *modelLoop) forgetOldPieces(room int) {
 
 // resultRoom gives a result so many fifths of the prompt.
 func (l *modelLoop) resultRoom(fifths int) FileRoom {
-	bytes := l.promptRoom(l.backends.of(l.in.Model)) / 5 * fifths
+	bytes := cmp.Or(l.lastRoom, 2*MessageFileBytes(l.in.Agent)) / 5 * fifths
 	return FileRoom{Bytes: bytes, TextBytes: bytes, Images: maxResultImages, ImageBytes: maxResultImageBytes}
 }
 

@@ -66,6 +66,8 @@ type modelLoop struct {
 	catalog tool.Catalog
 	// past is held only while a prompt is being built.
 	past Past
+	// lastRoom is that of the latest prompt. It bounds what a result shows of a file.
+	lastRoom int
 	// summaryFailed keeps each later step from paying for another try.
 	summaryFailed bool
 	// adaptations has an entry for each model that this run has asked.
