@@ -14,8 +14,9 @@ const (
 	topicPlaces bus.Topic = "places"
 	// syncInterval is how old another node's count may be while no limit applies. It also makes up for a lost wake-up.
 	syncInterval = 500 * time.Millisecond
-	// reportTime is what the other nodes get to store their counts.
-	reportTime = 100 * time.Millisecond
+	// reportTime is what the other nodes get to store their counts. While none has a call, the wait doubles up to maxReportTime.
+	reportTime    = 100 * time.Millisecond
+	maxReportTime = 400 * time.Millisecond
 )
 
 // Cluster is the part of a store.Store through which nodes share a provider's places.
@@ -109,12 +110,11 @@ func (g *gate) sync(ctx context.Context) {
 
 // refreshCalls has the other nodes store how many calls they have now, and reads that.
 func (g *gate) refreshCalls(ctx context.Context) {
-	deps := g.control.deps
-	if deps.Cluster == nil {
-		return
-	}
-	deps.Bus.Wake(topicPlaces)
-	if backoff.Sleep(ctx, reportTime) == nil {
+	g.control.deps.Bus.Wake(topicPlaces)
+	for wait := reportTime; wait <= maxReportTime && backoff.Sleep(ctx, wait) == nil; wait *= 2 {
 		g.sync(ctx)
+		if g.calls() > 0 {
+			return
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/backoff"
 	"github.com/parley/parley/internal/testing/chattest"
 	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/store"
@@ -19,8 +20,12 @@ import (
 
 // addNode returns the queues of one more node on the gateway's database and bus.
 func addNode(t *testing.T, g *chattest.Gateway, id string) *admission.Control {
+	return addNodeOn(t, g, id, g.Store)
+}
+
+func addNodeOn(t *testing.T, g *chattest.Gateway, id string, cluster admission.Cluster) *admission.Control {
 	expect.NoError(t, g.Store.RenewNode(t.Context(), store.Node{ID: id}, time.Hour))
-	c := admission.New(admission.Deps{MemoryBytes: mib, Cluster: g.Store, NodeID: id, Bus: g.Bus, Logger: slog.New(slog.DiscardHandler)})
+	c := admission.New(admission.Deps{MemoryBytes: mib, Cluster: cluster, NodeID: id, Bus: g.Bus, Logger: slog.New(slog.DiscardHandler)})
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -123,6 +128,42 @@ func TestAnotherNodesCallsExplainARefusal(t *testing.T) {
 		expect.Equal(t, "the limit on Bob's node", b.Load().Providers["local"].Limit, 4)
 		turns.Wait()
 		expect.Equal(t, "served and failed", []int{len(s.served), s.failed}, []int{45, 0})
+	})
+}
+
+type slowCluster struct{ admission.Cluster }
+
+func (c slowCluster) SharePlaces(ctx context.Context, d store.PlaceDemand, limit int) (store.PlaceSupply, error) {
+	if err := backoff.Sleep(ctx, 500*time.Millisecond); err != nil {
+		return store.PlaceSupply{}, err
+	}
+	return c.Cluster.SharePlaces(ctx, d, limit)
+}
+
+func TestTheCallsOfANodeThatIsSlowToReportExplainARefusalToo(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		slow, b := addNodeOn(t, g, "a", slowCluster{g.Store}), addNode(t, g, "b")
+		s := newServer(1, 0)
+		var turns sync.WaitGroup
+		turns.Go(func() { s.ask(t.Context(), slow, "ada") })
+		chattest.Pass(time.Millisecond)
+		s.ask(t.Context(), b, "bob")
+		turns.Wait()
+		expect.Equal(t, "served", s.served, []string{"ada", "bob"})
+	})
+}
+
+func TestAnOutageFailsATurnInAClusterToo(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		a, b := addNode(t, g, "a"), addNode(t, g, "b")
+		s := newServer(0, 0)
+		began := time.Now()
+		var turns sync.WaitGroup
+		turns.Go(func() { s.ask(t.Context(), a, "ada") })
+		chattest.Pass(50 * time.Millisecond)
+		s.ask(t.Context(), b, "bob")
+		turns.Wait()
+		expect.Equal(t, "failed, and soon", []any{s.failed, time.Since(began) < 10*time.Second}, []any{2, true}, time.Since(began))
 	})
 }
 

@@ -132,9 +132,13 @@ func (t *ticket) noteRefusal(others int, retryAfter time.Duration) {
 // othersBeingServed counts the other calls in flight, and says whether they, or one that has just succeeded, explain a refusal.
 func (t *ticket) othersBeingServed(ctx context.Context) (others int, busy bool) {
 	prompt := time.Since(t.placedAt) < promptRefusal
-	if t.gate.places.Load().Used == 1 {
-		t.gate.refreshCalls(ctx)
-	}
+	// Counted before the refresh too, since another node's calls may end during it.
 	others = t.gate.calls() - 1
+	if t.gate.control.deps.Cluster != nil && t.gate.places.Load().Used == 1 {
+		// While this turn only waits, it must not look like a call that is being served.
+		t.place.Release()
+		t.gate.refreshCalls(ctx)
+		others = max(others, t.gate.calls())
+	}
 	return others, t.gate.succeededSince(t.lastRefused) || (others > 0 && prompt)
 }
