@@ -90,6 +90,8 @@ type Input struct {
 	// ToolAccess reads the sender's rights as they are now. Ask it before offering tools, and again before each call.
 	// After an error no tool may be used.
 	ToolAccess func(context.Context) (mayUse func(tool.Ref) bool, err error)
+	// DescribeCaller returns Caller with its Name and Private, as they are now. If it is nil, no conversation counts as private.
+	DescribeCaller func(context.Context) (tool.Caller, error)
 	// Logger names the turn in each record.
 	Logger *slog.Logger
 }

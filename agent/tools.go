@@ -10,10 +10,20 @@ import (
 	"github.com/parley/parley/internal/metrics"
 )
 
+// UseAccounts gives the tool servers that use OAuth their accounts. It must come before the first turn.
+func (r *Runner) UseAccounts(accounts tool.Accounts) { r.tools.UseAccounts(accounts) }
+
 // listTools finds the agent's tools that the sender may use now.
 func (l *modelLoop) listTools(ctx context.Context) error {
 	if len(l.in.Agent.Tools) == 0 {
 		return nil
+	}
+	if l.in.DescribeCaller != nil && l.tools.NeedsCaller(l.in.Agent.Tools) {
+		caller, err := l.in.DescribeCaller(ctx)
+		if err != nil {
+			return err
+		}
+		l.in.Caller = caller
 	}
 	catalog := l.tools.Catalog(ctx, l.in.Caller, l.in.Agent.Tools)
 	for _, name := range catalog.Unavailable {
@@ -50,6 +60,9 @@ func (l *modelLoop) toolNotes() (notes []string) {
 	}
 	if len(l.catalog.Unavailable) > 0 {
 		notes = append(notes, "These tool servers are unavailable just now; say so if they are needed: "+strings.Join(l.catalog.Unavailable, ", "))
+	}
+	for _, reason := range l.catalog.Withheld {
+		notes = append(notes, reason+" Say so if they are needed.")
 	}
 	return notes
 }

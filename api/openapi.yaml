@@ -676,6 +676,96 @@ paths:
       responses:
         "204": {description: The link is gone. What was queued for its chats is not sent.}
         default: {$ref: "#/components/responses/Refusal"}
+  /api/connections:
+    get:
+      operationId: listConnections
+      summary: The tool servers at which the caller can connect an account, and for an admin those whose account is shared
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: array
+                items: {$ref: "#/components/schemas/Connection"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/connections/{id}:
+    delete:
+      operationId: deleteConnection
+      summary: Disconnect the caller's account at a tool server, or as an admin the shared one
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "204": {description: "The tokens are deleted, and the server was asked to revoke them if it has a way to."}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/connections/{id}/link:
+    post:
+      operationId: createConnectLink
+      summary: Get a link at which the caller can connect an account
+      description: It works once, for ten minutes, and only with the caller's session. It ends their earlier link for that server.
+      parameters:
+        - $ref: "#/components/parameters/ID"
+      responses:
+        "201":
+          description: The link, which leads to a page of the console.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ConnectLink"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/connect/describe:
+    post:
+      operationId: describeConnectLink
+      summary: Say what a link to connect is for, without spending it
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ConnectToken"}
+      responses:
+        "200":
+          description: Its server and its person.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Invitation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/connect/start:
+    post:
+      operationId: startConnecting
+      summary: Spend a link to connect, and get the address at which to sign in
+      description: A user's link needs their session's cookie. A refusal does not spend the link.
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ConnectToken"}
+      responses:
+        "200":
+          description: A cookie is set, without which the callback is refused.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SignInAddress"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/connect/callback:
+    get:
+      operationId: finishConnecting
+      summary: Where a tool server's authorization server sends the browser back to
+      security: []
+      parameters:
+        - {name: state, in: query, schema: {type: string}}
+        - {name: code, in: query, schema: {type: string}}
+        - {name: iss, in: query, schema: {type: string}}
+        - {name: error, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: A page which says that the account is connected.
+          content:
+            text/html: {}
+        default:
+          description: A page which says why it is not.
+          content:
+            text/html: {}
   /api/conversations/{id}/surfaces:
     get:
       operationId: listConversationSurfaces
@@ -1606,6 +1696,46 @@ components:
         channel: {type: string}
         senderId: {type: string}
         createdAt: {type: string, format: date-time}
+    Connection:
+      type: object
+      required: [id, shared, state]
+      additionalProperties: false
+      properties:
+        id: {type: string, description: The tool server's name.}
+        shared: {type: boolean, description: True if one account serves the whole tenant.}
+        state:
+          type: string
+          enum: [disconnected, connected, limited, expired]
+          description: "`limited` works, but the server has asked for more permissions. `expired` works no more. Connecting again mends both."
+        connectedAt: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+    ConnectLink:
+      type: object
+      required: [url, expiresAt]
+      additionalProperties: false
+      properties:
+        url: {type: string}
+        expiresAt: {type: string, format: date-time}
+    ConnectToken:
+      type: object
+      required: [token]
+      properties:
+        token: {type: string, description: What follows the link's last slash.}
+    Invitation:
+      type: object
+      required: [server, person, shared, expiresAt]
+      additionalProperties: false
+      properties:
+        server: {type: string}
+        person: {type: string, description: "A user's email, or `channel:senderId`."}
+        userId: {type: string, description: Whose session the link needs. A guest's has none.}
+        shared: {type: boolean}
+        expiresAt: {type: string, format: date-time}
+    SignInAddress:
+      type: object
+      required: [url]
+      additionalProperties: false
+      properties:
+        url: {type: string}
     Surface:
       type: object
       required: [id, conversationId, linkId, channel, channelId, direct, state, createdAt]

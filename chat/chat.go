@@ -8,6 +8,7 @@
 //	admission     makes turns and requests wait, fairly, for a model and for memory
 //	watch         streams a conversation, live or from a cursor
 //	approval      who may let a tool call run
+//	connection    people's accounts at tool servers
 //	command       the table of slash commands
 //	automation    auto-replies, posts, and whatever happens at a set time
 //	files         uploads, and how a model is shown them
@@ -40,6 +41,7 @@ import (
 	"github.com/parley/parley/chat/internal/approval"
 	"github.com/parley/parley/chat/internal/automation"
 	"github.com/parley/parley/chat/internal/command"
+	"github.com/parley/parley/chat/internal/connection"
 	"github.com/parley/parley/chat/internal/conversation"
 	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/intake"
@@ -66,6 +68,7 @@ type Service struct {
 	files         *files.Service
 	ledger        *usage.Ledger
 	approvals     *approval.Service
+	connections   *connection.Service
 	turns         *turn.Executor
 	watches       *watch.Hub
 	intake        *intake.Service
@@ -98,6 +101,7 @@ func New(d Deps) *Service {
 	}
 	s.ledger = &usage.Ledger{Config: d.Config, Store: d.Store}
 	s.approvals = &approval.Service{Config: d.Config, Store: d.Store}
+	s.connections = newConnections(d, audit)
 	s.watches = &watch.Hub{Store: d.Store, Bus: d.Bus, Readers: s.conversations, Logger: d.Logger}
 	s.turns = turn.NewExecutor(turn.Deps{
 		Config: d.Config, Store: d.Store, Bus: d.Bus, Logger: d.Logger,
@@ -109,7 +113,7 @@ func New(d Deps) *Service {
 	}
 	s.commands = &command.Dispatcher{
 		Config: d.Config, Store: d.Store, Audit: audit,
-		People: s.people, Conversations: s.conversations, Approvals: s.approvals, Ledger: s.ledger, Committer: s.intake,
+		People: s.people, Conversations: s.conversations, Approvals: s.approvals, Connections: s.connections, Ledger: s.ledger, Committer: s.intake,
 	}
 	s.autoReplies = &automation.AutoReplier{Config: d.Config, Intake: s.intake, Logger: d.Logger}
 	s.poster = &automation.Poster{Config: d.Config, Store: d.Store, People: s.people, Conversations: s.conversations, Intake: s.intake}

@@ -24,6 +24,18 @@ func readServer(t *table) Server {
 	}
 }
 
+// BaseURL is where browsers reach the gateway: PublicURL, or else the address on which it listens. It has no trailing slash.
+func (s Server) BaseURL() string {
+	if s.PublicURL != "" {
+		return strings.TrimSuffix(s.PublicURL, "/")
+	}
+	host, port, _ := net.SplitHostPort(s.Listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
 func readListen(v value) string {
 	address, ok := v.token("an address")
 	if !ok {

@@ -2,13 +2,16 @@ package config
 
 import (
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/parley/parley/internal/origin"
 	"github.com/parley/parley/wire"
 )
 
@@ -22,6 +25,15 @@ type Tool struct {
 	URL     string
 	Headers map[string]string
 
+	// Identify tells the server who makes each call.
+	Identify bool
+	// OAuth is empty for a server that takes no account.
+	OAuth OAuth
+	// ClientID and ClientSecret are those of a client that was made by hand. Without an ID, the gateway registers one.
+	ClientID, ClientSecret string
+	// Scopes, unless it is nil, replaces the scopes that the server asks for.
+	Scopes []string
+
 	// Include and Exclude narrow the server's tools: see Offers.
 	Include, Exclude []string
 
@@ -31,6 +43,15 @@ type Tool struct {
 	Timeout     time.Duration
 	ResultBytes int
 }
+
+// OAuth says whose account serves a call to a tool server.
+type OAuth string
+
+// With OAuthPerson each person connects an account of their own. With OAuthShared an admin connects one for their tenant.
+const (
+	OAuthPerson OAuth = "person"
+	OAuthShared OAuth = "shared"
+)
 
 // Offers reports whether agents get a tool: it matches Include, or that is empty, and does not match Exclude.
 func (t Tool) Offers(name string) bool {
@@ -92,6 +113,7 @@ func readTool(t *table, name string) Tool {
 		Env:         readPairs(env, func(name, text string) bool { return variableName.MatchString(name) && !strings.Contains(text, "\x00") }),
 		URL:         url.httpURL(),
 		Headers:     readPairs(headers, validHeader),
+		Identify:    t.get("identify").boolean(),
 		Include:     readInclude(t.get("include")),
 		Exclude:     each(t.get("exclude"), readToolPattern),
 		Approval:    readApproval(t, Approval{By: wire.ApproverAdmin}),
@@ -99,6 +121,7 @@ func readTool(t *table, name string) Tool {
 		Timeout:     t.get("timeout").duration(time.Minute, time.Millisecond),
 		ResultBytes: t.get("result_bytes").size(256 << 10),
 	}
+	readOAuth(t, &tool)
 	listed := seen{}
 	for _, v := range t.get("overrides").list() {
 		override := v.table()
@@ -108,6 +131,45 @@ func readTool(t *table, name string) Tool {
 		tool.Overrides[name] = readApproval(override, tool.Approval)
 	}
 	return tool
+}
+
+func readOAuth(t *table, tool *Tool) {
+	mode := t.get("oauth")
+	clientID := t.get("client_id")
+	clientSecret := t.get("client_secret")
+	scopes := t.get("scopes")
+	tool.ClientID, _ = clientID.token("text")
+	tool.ClientSecret = clientSecret.secret(1)
+	tool.Scopes = each(scopes, readScope)
+	if !mode.present() {
+		for _, v := range []value{clientID, clientSecret, scopes} {
+			if v.present() {
+				v.fail("has no effect without oauth", `set oauth = "person" or "shared"`)
+			}
+		}
+		return
+	}
+	tool.OAuth = oneOf(mode, "", OAuthPerson, OAuthShared)
+	if clientSecret.present() {
+		clientID.required("give the ID of the client whose secret that is")
+	}
+	address, err := url.Parse(tool.URL)
+	switch {
+	case len(tool.Command) > 0:
+		mode.fail("has no effect on a server with a command", "give it its credential in env")
+	case err == nil && tool.URL != "" && !origin.IsSafe(address):
+		mode.fail("would send tokens unencrypted", "use a url that starts with https://")
+	case slices.ContainsFunc(slices.Collect(maps.Keys(tool.Headers)), func(name string) bool { return strings.EqualFold(name, "Authorization") }):
+		mode.fail("is given beside the header Authorization", "keep one of the two")
+	}
+}
+
+func readScope(v value) string {
+	scope, _ := v.token("a scope")
+	if strings.ContainsFunc(scope, unicode.IsSpace) {
+		v.fail("holds a space", "list each scope by itself")
+	}
+	return scope
 }
 
 func readInclude(v value) []string {

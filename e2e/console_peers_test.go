@@ -21,6 +21,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/parley/parley/internal/testing/fakemodel"
+	"github.com/parley/parley/internal/testing/fakeoauth"
 	"github.com/parley/parley/internal/testing/fakeplatform"
 	"github.com/parley/parley/internal/testing/faketelegram"
 	"github.com/parley/parley/internal/testing/fakewebhook"
@@ -32,7 +33,7 @@ const consoleConfig = `
 providers = [{ name = "fake", kind = "openai", base_url = %q, max_concurrent = 1 }]
 agents = [{ id = "assistant", model = "fake/small", models = ["fake/large"], tools = ["releases"] }]
 prices = [{ model = "fake/small", input = 3, output = 15 }]
-tools = [{ name = "releases", url = %q }]
+tools = [{ name = "releases", url = %q }, { name = "calendar", url = %q, oauth = "person" }]
 
 [[channels]]
 name = "support"
@@ -70,7 +71,7 @@ func TestConsoleInChromium(t *testing.T) {
 	telegram := faketelegram.New()
 	t.Cleanup(telegram.Close)
 	s.model = fakemodel.New(t, s.answer)
-	s.Gateway = harness.Start(t, fmt.Sprintf(consoleConfig, s.model.URL, s.serve(s.tools()), fakewebhook.Secret, s.support.Settings()["reply_url"], telegram.URL))
+	s.Gateway = harness.Start(t, fmt.Sprintf(consoleConfig, s.model.URL, s.serve(s.tools()), fakeoauth.Start(t).URL(), fakewebhook.Secret, s.support.Settings()["reply_url"], telegram.URL))
 
 	// An order runs on the test's own goroutine, which alone may fail it.
 	orders, answers := make(chan *url.URL), make(chan any, 1)

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/parley/parley/auth"
+	"github.com/parley/parley/chat"
 	"github.com/parley/parley/store"
 )
 
@@ -26,6 +27,10 @@ var publicRoutes = map[string]bool{
 	"/api/auth/sign-out":      true,
 	"/api/auth/options":       true,
 	"/api/auth/set-up":        true,
+
+	"/api/connect/describe":  true,
+	"/api/connect/start":     true,
+	chat.ConnectCallbackPath: true,
 
 	"/api/channels/:channel/attachments": true,
 	"/hooks/:channel":                    true,

@@ -28,6 +28,7 @@ type Change struct {
 	// Decision answers a tool approval, of any conversation.
 	Decision  *Decision
 	People    PeopleChange
+	Tools     ToolChange
 	Cooldowns []Cooldown
 	Audit     *AuditEntry
 
@@ -63,6 +64,9 @@ func (s *Store) Apply(ctx context.Context, change Change) (Conversation, error) 
 			}
 		}
 		if err := changePeople(q, change.People); err != nil {
+			return c, err
+		}
+		if err := changeTools(q, change.Tools); err != nil {
 			return c, err
 		}
 		return c, enqueueGuarded(q, change.Deliveries, change.Guard)

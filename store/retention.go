@@ -38,6 +38,7 @@ func (s *Store) Expire(ctx context.Context, keep Retention) (deleted int, err er
 		{"tokens", "id", "expires_at", expiredCredentialRetention, expiryBatch},
 		{"pairings", "id", "expires_at", time.Minute, expiryBatch},
 		{"link_codes", "digest", "expires_at", time.Minute, expiryBatch},
+		{"tool_links", "digest", "expires_at", time.Minute, expiryBatch},
 		{"surfaces", "id", "expires_at", time.Minute, expiryBatch},
 	} {
 		old := ` FROM ` + kind.table + ` WHERE ` + kind.since + ` < $1`

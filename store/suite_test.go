@@ -63,6 +63,9 @@ var suite = map[string]func(fixture){
 	"messages come in bounded batches":       messagesComeInBoundedBatches,
 	"tool calls come in bounded batches":     toolCallsComeInBoundedBatches,
 	"schedules come in bounded batches":      schedulesComeInBoundedBatches,
+	"a tool link has one taker":              aToolLinkHasOneTaker,
+	"a refresh token has one taker":          aRefreshTokenHasOneTaker,
+	"tool accounts end with their user":      toolAccountsEndWithTheirUser,
 	"processes that start together agree":    startingTogether,
 }
 

@@ -96,6 +96,11 @@ func attach(q querier, s Surface) (Surface, error) {
 	return stored, err
 }
 
+// AttachedSurfaces lists the chats that are attached to a conversation, and none that is pending.
+func (s *Store) AttachedSurfaces(ctx context.Context, id wire.ConversationID) ([]Surface, error) {
+	return attachedTo(s.read(ctx), id)
+}
+
 func attachedTo(q querier, id wire.ConversationID) ([]Surface, error) {
 	return all(q, (*Surface).columns, `SELECT `+surfaceColumns+` FROM surfaces WHERE conversation_id = $1 AND expires_at IS NULL ORDER BY id`, id)
 }

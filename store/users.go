@@ -75,8 +75,8 @@ func (s *Store) SetUserPassword(ctx context.Context, id wire.UserID, hash string
 	})
 }
 
-// DisableUser disables a user, and ends their sessions, tokens and links for good: EnableUser restores none of them. It returns
-// NotFound for an unknown ID.
+// DisableUser disables a user, and ends their sessions, tokens, links and accounts at tool servers for good: EnableUser restores
+// none of them. It returns NotFound for an unknown ID.
 func (s *Store) DisableUser(ctx context.Context, id wire.UserID) error {
 	return s.writeRevocation(ctx, func(q querier) error {
 		if _, err := q.exec(`DELETE FROM sessions WHERE user_id = $1`, id); err != nil {
@@ -86,6 +86,9 @@ func (s *Store) DisableUser(ctx context.Context, id wire.UserID) error {
 			return err
 		}
 		if err := deleteLinksOf(q, id); err != nil {
+			return err
+		}
+		if err := deleteToolAccountsOf(q, id); err != nil {
 			return err
 		}
 		return q.change(errNotFound, `UPDATE users SET disabled = TRUE, updated_at = now_ms() WHERE id = $1`, id)

@@ -284,6 +284,14 @@ var operations = map[string]func(tour){
 		r.ok(r.Person(r.ctx, "t", deepChat))
 		r.ok(r.People(r.ctx, "t", "irc"))
 	},
+	"ToolLink AdvanceToolLink CompleteToolLink ToolAccount ClaimToolRefresh ReplaceToolGrant SetMissingToolScopes AttachedSurfaces": func(r tour) {
+		account := r.connect(ToolLink{Tenant: "t", Person: firstUser, UserID: firstUser, Server: "s"}, "sealed")
+		r.must(r.ClaimToolRefresh(r.ctx, account, time.Hour))
+		r.must(r.ReplaceToolGrant(r.ctx, account, "next"))
+		r.must(r.SetMissingToolScopes(r.ctx, account.ID, nil))
+		r.ok(r.Apply(r.ctx, Change{Tools: ToolChange{Disconnect: &account.ToolAccountKey}}))
+		r.ok(r.AttachedSurfaces(r.ctx, firstConversation))
+	},
 	"AddLinkCode LinkCodeUser VoidLinkCodes Links Link DeleteLink": func(r tour) {
 		r.ok(r.AddLinkCode(r.ctx, "digest", firstUser, nil, time.Hour, page))
 		r.ok(r.LinkCodeUser(r.ctx, "t", "digest"))

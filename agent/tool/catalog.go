@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -27,13 +28,17 @@ type Catalog struct {
 	Instructions map[string]string
 	// Unavailable names the sources that could not be asked.
 	Unavailable []string
+	// Withheld has a sentence for the model about each source that offers nothing until an account is connected, or only in private.
+	Withheld []string
 }
 
 // listing is one source's part of a Catalog.
 type listing struct {
 	offers       []Offer
 	instructions string
-	err          error
+	// withheld is set beside err, unless that is an outage.
+	withheld string
+	err      error
 }
 
 // Catalog asks the named sources for their tools, all at once.
@@ -50,7 +55,9 @@ func (b *Box) Catalog(ctx context.Context, caller Caller, sources []string) Cata
 		if l.instructions != "" {
 			catalog.Instructions[sources[i]] = l.instructions
 		}
-		if l.err != nil {
+		if l.withheld != "" {
+			catalog.Withheld = append(catalog.Withheld, l.withheld)
+		} else if l.err != nil {
 			catalog.Unavailable = append(catalog.Unavailable, sources[i])
 		}
 	}
@@ -69,26 +76,33 @@ func (b *Box) List(ctx context.Context, caller Caller, sources []string) (offers
 
 // Refresh follows calls to the named sources. Those whose tools can change are asked for them again, since a server may
 // announce the change that a call has made only after its result. It waits for them as Catalog does for an announced change.
-func (b *Box) Refresh(ctx context.Context, _ Caller, sources []string) {
+func (b *Box) Refresh(ctx context.Context, caller Caller, sources []string) {
 	var asking sync.WaitGroup
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(sources))) {
-		source, _ := b.source(name)
-		if s, isMCP := source.(*mcpServer); isMCP {
-			asking.Go(func() { s.refresh(ctx) })
-		}
+		asking.Go(func() {
+			source, _, _ := b.sourceFor(ctx, caller, name) // Catalog reports a failure.
+			if s, isMCP := source.(*mcpServer); isMCP {
+				s.refresh(ctx)
+			}
+		})
 	}
 	asking.Wait()
 }
 
 // Names lists the tools that one configured source offers, or says why it cannot be asked. Unlike List, it waits for the whole of a first start.
+// A shared account is the default tenant's.
 func (b *Box) Names(ctx context.Context, server string) (names []string, err error) {
-	source, _ := b.source(server)
+	caller := Caller{Tenant: config.DefaultTenant}
+	source, _, err := b.sourceFor(ctx, caller, server)
+	if err != nil {
+		return nil, err
+	}
 	if s, isMCP := source.(*mcpServer); isMCP {
 		if _, err := s.listWithin(ctx, noLimit); err != nil {
 			return nil, err
 		}
 	}
-	l := b.listOne(ctx, Caller{}, server)
+	l := b.listOne(ctx, caller, server)
 	for _, offer := range l.offers {
 		names = append(names, offer.Ref.Tool)
 	}
@@ -96,9 +110,9 @@ func (b *Box) Names(ctx context.Context, server string) (names []string, err err
 }
 
 func (b *Box) listOne(ctx context.Context, caller Caller, name string) (l listing) {
-	source, entry := b.source(name)
-	if source == nil {
-		return listing{err: errors.ErrUnsupported}
+	source, entry, err := b.sourceFor(ctx, caller, name)
+	if err != nil {
+		return listing{err: err, withheld: whyWithheld(entry, err)}
 	}
 	var tools []provider.Tool
 	panicked := panics.Catch(func() error {
@@ -109,6 +123,7 @@ func (b *Box) listOne(ctx context.Context, caller Caller, name string) (l listin
 		b.logger.Error("could not list a server's tools", "event", "tool.unavailable", "server", name, "error", panicked)
 		return listing{err: panicked}
 	}
+	l.withheld = whyWithheld(entry, l.err)
 	for _, t := range tools {
 		if entry.Offers(t.Name) {
 			l.offers = append(l.offers, Offer{Tool: t, Ref: Ref{Server: name, Tool: t.Name}, Approval: approvalOf(entry, t.Name)})
@@ -118,4 +133,15 @@ func (b *Box) listOne(ctx context.Context, caller Caller, name string) (l listin
 		l.instructions = s.instructions()
 	}
 	return l
+}
+
+// whyWithheld is empty unless the failure is one that a person can mend.
+func whyWithheld(entry config.Tool, err error) string {
+	switch {
+	case errors.Is(err, errNotPrivate):
+		return fmt.Sprintf("The tools of %q use a person's own account, so they work only in a conversation that nobody else can read.", entry.Name)
+	case entry.OAuth != "" && needsConnecting(err):
+		return fmt.Sprintf("The tools of %q are missing until an account is connected. %s", entry.Name, howToConnect(entry))
+	}
+	return ""
 }

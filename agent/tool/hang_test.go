@@ -148,7 +148,7 @@ func (l eventLog) await(event string) {
 func newPatientBox(t *testing.T, entries ...config.Tool) (*Box, eventLog) {
 	log := make(eventLog, 1000)
 	box := NewBox(func() []config.Tool { return entries }, redact.Following(func() []string { return nil }), slog.New(slog.NewJSONHandler(log, nil)))
-	box.timing = timing{startWait: never, startTimeout: never, changeWait: never, listLifetime: never}
+	box.timing = timing{startWait: never, startTimeout: never, changeWait: never, listLifetime: never, accountIdle: never}
 	t.Cleanup(box.Close)
 	return box, log
 }

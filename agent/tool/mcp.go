@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -28,9 +29,11 @@ type timing struct {
 	changeWait time.Duration
 	// listLifetime is the age at which a list of tools is fetched again.
 	listLifetime time.Duration
+	// accountIdle is how long an account's session is kept unused.
+	accountIdle time.Duration
 }
 
-var defaultTiming = timing{startWait: 8 * time.Second, startTimeout: time.Minute, changeWait: 2 * time.Second, listLifetime: time.Minute}
+var defaultTiming = timing{startWait: 8 * time.Second, startTimeout: time.Minute, changeWait: 2 * time.Second, listLifetime: time.Minute, accountIdle: 10 * time.Minute}
 
 var errStillStarting = errors.New("the server has not answered yet")
 
@@ -51,6 +54,9 @@ type mcpServer struct {
 	conns  *sync.WaitGroup
 	// inUse reports whether the configuration still has this server.
 	inUse func() bool
+	// A server that uses OAuth never connects itself. Its sessions are copies of it, each with the bearer of one account.
+	sessions accountSessions
+	bearer   *bearer
 
 	mu      sync.Mutex
 	current *mcpConn
@@ -59,6 +65,9 @@ type mcpServer struct {
 	retryAt  time.Time
 	list     toolList
 }
+
+// retireSoon ends the server once the calls under way have had their time.
+func (s *mcpServer) retireSoon() { time.AfterFunc(s.cfg.Timeout, s.retire) }
 
 // mcpConn is one process of a server, or one session with it. session and err may be read once ready is closed.
 type mcpConn struct {
@@ -125,7 +134,7 @@ func (s *mcpServer) runConn(conn *mcpConn) {
 	close(conn.ready)
 	if conn.err != nil {
 		if s.ctx.Err() == nil {
-			s.logger.Warn("could not reach a tool server", "event", "tool.unavailable", "error", conn.err)
+			s.logger.Warn("could not reach a tool server", "event", "tool.unavailable", "error", s.maskTokens(conn.err.Error()))
 		}
 		return
 	}
@@ -134,7 +143,7 @@ func (s *mcpServer) runConn(conn *mcpConn) {
 	err := conn.session.Wait()
 	if s.ctx.Err() == nil {
 		conn.end()
-		s.logger.Warn("a tool server went away, and will be started or dialled again", "event", "tool.lost", "error", err)
+		s.logger.Warn("a tool server went away, and will be started or dialled again", "event", "tool.lost", "error", s.maskTokens(fmt.Sprint(err)))
 	}
 }
 
@@ -162,7 +171,7 @@ func ping(ctx context.Context, session *mcp.ClientSession) error { return sessio
 // sessionLost is wider than mcp.ErrSessionMissing, since many servers refuse an unknown session with 400 and not 404.
 func sessionLost(err error) bool {
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	return err != nil && !errors.Is(err, context.Canceled) && (!refused || refusal.Code != jsonrpc.CodeMethodNotFound)
+	return err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, ErrRefused) && (!refused || refusal.Code != jsonrpc.CodeMethodNotFound)
 }
 
 func (s *mcpServer) withTimeout(ctx context.Context, conn *mcpConn, fn request) error {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/parley/parley/wire"
 )
 
 // transportCode is the SDK's own, for a request that got no answer.
@@ -14,22 +16,39 @@ const transportCode = -32005
 
 var notReached = Failure("The tool's server is unavailable. The call was not made.")
 
+// callerKey is where, in a call's _meta, a server finds the identity of its caller.
+const callerKey = "parley/caller"
+
+type identity struct {
+	ID             string              `json:"id"`
+	Name           string              `json:"name"`
+	Tenant         string              `json:"tenant"`
+	ConversationID wire.ConversationID `json:"conversationId"`
+}
+
 // Call implements Source. It sends the call once, and never again.
-func (s *mcpServer) Call(ctx context.Context, _ Caller, call Call) (Result, error) {
+func (s *mcpServer) Call(ctx context.Context, caller Caller, call Call) (Result, error) {
 	params := &mcp.CallToolParams{Name: call.Ref.Tool, Arguments: call.Arguments}
+	if s.cfg.Identify {
+		params.Meta = mcp.Meta{callerKey: identity{ID: caller.Person, Name: caller.Name, Tenant: caller.Tenant, ConversationID: caller.ConversationID}}
+	}
 	var answer json.RawMessage
 	reached, err := s.withSession(ctx, s.timing.startWait, func(ctx context.Context, session *mcp.ClientSession) (err error) {
 		answer, err = callTool(ctx, session, params)
 		return err
 	})
-	if err == nil {
-		return resultOf(answer), nil
-	}
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
-	s.logger.Warn("a tool call failed", "event", "tool.failed", "tool", call.Ref.Tool, "error", err)
-	return s.explain(err, reached), nil
+	var result Result
+	if err == nil {
+		result = resultOf(answer)
+	} else {
+		s.logger.Warn("a tool call failed", "event", "tool.failed", "tool", call.Ref.Tool, "error", s.maskTokens(err.Error()))
+		result = s.explain(err, reached)
+	}
+	result.Text = s.maskTokens(result.Text)
+	return result, nil
 }
 
 // callTool returns the result as the server sent it.
@@ -50,7 +69,13 @@ func callTool(ctx context.Context, session *mcp.ClientSession, params *mcp.CallT
 func (s *mcpServer) explain(err error, reached bool) Result {
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
 	switch {
-	case errors.Is(err, errRefused):
+	case errors.Is(err, errLacksScope):
+		return Failure("This call was not made: the account has not given a permission that it needs. %s", howToConnect(s.cfg))
+	case s.bearer != nil && needsConnecting(err):
+		return notConnected(s.cfg)
+	case errors.Is(err, errNoToken):
+		return notReached
+	case errors.Is(err, ErrRefused):
 		return Failure("The tool's server did not accept the gateway's credential. The call was not made.")
 	case !reached:
 		return notReached

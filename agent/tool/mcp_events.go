@@ -78,10 +78,11 @@ func (s *eventStream) nextData() ([]byte, error) {
 func (s *eventStream) Close() error { return s.body.Close() }
 
 // listen passes on what a server of streamable HTTP sends between requests, until ctx ends or the server has no such stream.
-// The SDK's own listener would hold up the start until the server answers, and end the session when the stream fails.
-func (t *httpTransport) listen(ctx context.Context, session *tap) {
+// It calls tried after each try to open one. The SDK's own listener would end the session when the stream fails.
+func (t *httpTransport) listen(ctx context.Context, session *tap, tried func()) {
 	for failures := 0; ; failures++ {
 		stream, err := t.openEventStream(ctx, session.SessionID())
+		tried()
 		if errors.Is(err, errNoStream) {
 			return
 		}

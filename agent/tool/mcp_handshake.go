@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -16,6 +17,7 @@ const (
 	// initializeVersion is the latest version of MCP that begins with initialize. Later ones begin with server/discover.
 	initializeVersion = "2025-11-25"
 	firstVersion      = "2024-11-05"
+	listenWait        = 500 * time.Millisecond
 )
 
 var clientInfo = &mcp.Implementation{Name: "parley", Version: "1"}
@@ -116,8 +118,11 @@ func (s *mcpServer) open(ctx context.Context, h handshake) (*mcp.ClientSession, 
 	version := session.InitializeResult().ProtocolVersion
 	web.version.Store(&version)
 	// In later versions the SDK subscribes to changes itself.
-	if s.cfg.URL != "" && !h.overEvents && version <= initializeVersion && announcesChanges(session) {
-		s.conns.Go(func() { web.listen(ctx, tapped) })
+	if s.cfg.URL != "" && !h.overEvents && version <= initializeVersion && (session.ID() != "" || announcesChanges(session)) {
+		opened := make(chan struct{})
+		s.conns.Go(func() { web.listen(ctx, tapped, sync.OnceFunc(func() { close(opened) })) })
+		// A change before the stream is open would be missed. But some servers send no headers until they have an event.
+		_ = awaitUntil(ctx, opened, time.Now().Add(listenWait))
 	}
 	return session, nil
 }

@@ -8,8 +8,9 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
+
+	"github.com/parley/parley/internal/origin"
 )
 
 const (
@@ -18,8 +19,8 @@ const (
 	maxRedirects  = 3
 )
 
-// errRefused is wrapped by the error of a request that the server turned away unread, for want of a good credential.
-var errRefused = errors.New("the server refused the gateway's credential")
+// ErrRefused is wrapped by the error of a request that the server turned away unread, for want of a good credential.
+var ErrRefused = errors.New("the server refused the gateway's credential")
 
 // httpTransport sends the requests of one session. They may hold credentials, and go to the configured origin alone.
 type httpTransport struct {
@@ -43,7 +44,7 @@ func (t *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, finalError{err}
 	}
-	if !sameOrigin(req.URL, configured) {
+	if !origin.Same(req.URL, configured) {
 		return nil, finalError{fmt.Errorf("the server points to %s://%s, which is not the origin of its url", req.URL.Scheme, req.URL.Host)}
 	}
 	req = req.Clone(req.Context())
@@ -66,13 +67,17 @@ func (t *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // send makes errors of a refused credential and of a server that is unwell. Neither then ends the session, or brings on another handshake.
 func (t *httpTransport) send(req *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(req)
+	next := http.DefaultTransport
+	if t.server.bearer != nil {
+		next = t.server.bearer
+	}
+	response, err := next.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}
 	switch response.StatusCode {
 	case http.StatusUnauthorized:
-		err = fmt.Errorf("%w: HTTP %d", errRefused, response.StatusCode)
+		err = fmt.Errorf("%w: HTTP %d", ErrRefused, response.StatusCode)
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		err = fmt.Errorf("the server answered HTTP %d", response.StatusCode)
 	default:
@@ -80,14 +85,6 @@ func (t *httpTransport) send(req *http.Request) (*http.Response, error) {
 	}
 	_ = response.Body.Close() // It is not read.
 	return nil, err
-}
-
-func sameOrigin(a, b *url.URL) bool {
-	host := func(u *url.URL) string {
-		defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-		return strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
-	}
-	return a.Scheme == b.Scheme && host(a) == host(b)
 }
 
 func isEventStream(response *http.Response) bool {

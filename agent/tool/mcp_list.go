@@ -165,7 +165,7 @@ func (s *mcpServer) fetch() error {
 		})
 	})
 	if err != nil && reached && s.ctx.Err() == nil {
-		s.logger.Warn("could not list a server's tools", "event", "tool.unavailable", "error", err)
+		s.logger.Warn("could not list a server's tools", "event", "tool.unavailable", "error", s.maskTokens(err.Error()))
 	}
 
 	s.mu.Lock()
@@ -185,7 +185,7 @@ func (s *mcpServer) fetch() error {
 
 // fetchTools reads every page of the list.
 func (s *mcpServer) fetchTools(ctx context.Context, session *mcp.ClientSession) (serverTools, error) {
-	mask := s.redactor.Get().String
+	mask := func(text string) string { return s.redactor.Get().String(s.maskTokens(text)) }
 	fetched := serverTools{
 		instructions: clip.Middle(mask(strings.TrimSpace(session.InitializeResult().Instructions)), maxInstructionsBytes),
 		mayChange:    announcesChanges(session),

@@ -29,6 +29,10 @@ type Caller struct {
 	// Channel is the name of the channel on which the turn began, or "api".
 	Channel        string
 	ConversationID wire.ConversationID
+	// Name is what the person is called, and Private says that nobody else can read the conversation.
+	// They are filled in only where Box.NeedsCaller says so.
+	Name    string
+	Private bool
 }
 
 // Ref names a tool for good: by its source, and that source's name for it.

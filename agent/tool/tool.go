@@ -5,18 +5,19 @@
 //   - A result is bounded, and its secrets are masked, whatever its source.
 //   - An MCP server is started or dialled when a turn first needs it, and again once it has died.
 //   - Turns wait only for its first start, and only for 8 s. After that its tools are listed from memory, and fetched in the background.
-//   - A call to it is sent at most once, and ends within the server's timeout.
+//   - A call to it ends within the server's timeout. It is sent again only if the server turned it away unread, for its token.
 //   - Its process gets the configured environment and a few harmless variables such as PATH and HOME, and nothing else of the gateway's.
+//   - Each account has a session and a list of tools of its own. A person's account is used only for them, in a private conversation.
 //   - What a result holds is passed on, or else named in its text as left out.
 package tool
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"reflect"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/clip"
@@ -31,6 +32,8 @@ type Box struct {
 	messageBytes int
 	redactor     *redact.Current
 	logger       *slog.Logger
+	// accounts may be nil.
+	accounts Accounts
 	// ctx ends with Close, which waits for conns.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -82,12 +85,14 @@ func approvalOf(entry config.Tool, tool string) config.Approval {
 // Run makes a call that has been allowed, approved and stored as dispatched. What goes wrong with the tool is a Result
 // for the model to read. The error is set if ctx ended first, or if the gateway itself failed.
 func (b *Box) Run(ctx context.Context, caller Caller, call Call) (Result, error) {
-	source, entry := b.source(call.Ref.Server)
-	if source == nil {
-		return notReached, nil
-	}
-	if !entry.Offers(call.Ref.Tool) {
+	source, entry, err := b.sourceFor(ctx, caller, call.Ref.Server)
+	switch {
+	case errors.Is(err, ErrNotConnected):
+		return notConnected(entry), nil
+	case errors.Is(err, errNotPrivate), !entry.Offers(call.Ref.Tool):
 		return Failure("This call was not made: the tool is no longer available."), nil
+	case err != nil:
+		return notReached, context.Cause(ctx)
 	}
 	result, err := source.Call(ctx, caller, call)
 	if err != nil {
@@ -132,7 +137,7 @@ func (b *Box) holds(s *mcpServer) bool {
 func (b *Box) retireChanged(entries []config.Tool) {
 	for name, s := range b.servers {
 		if !slices.ContainsFunc(entries, func(entry config.Tool) bool { return entry.Name == name && reflect.DeepEqual(entry, s.cfg) }) {
-			time.AfterFunc(s.cfg.Timeout, s.retire)
+			s.retireSoon()
 			delete(b.servers, name)
 		}
 	}

@@ -34,7 +34,7 @@ var layers = map[string][][]string{
 		{"chat/internal/text", "chat/internal/usage", "chat/internal/trace", "chat/internal/admission"},
 		{"chat/internal/notice", "chat/internal/files"},
 		{"chat/internal/people"},
-		{"chat/internal/conversation", "chat/internal/approval"},
+		{"chat/internal/conversation", "chat/internal/approval", "chat/internal/connection"},
 		{"chat/internal/watch"},
 		{"chat/internal/turn"},
 		{"chat/internal/intake"},

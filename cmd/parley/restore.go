@@ -77,7 +77,7 @@ func restore(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	} else if cfg.Security().Secret == "" {
-		fmt.Println("The backup holds no secret. Set security.secret as it was then, or its sessions and tokens will not work.")
+		fmt.Println("The backup holds no secret. Set security.secret as it was then, or its sessions, tokens and tool accounts will not work.")
 	}
 	auditArchive(cmd, dir, args[0])
 	fmt.Printf("Restored %s into %s.\n", args[0], dir)

@@ -3,10 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
-	"strings"
-
-	"github.com/parley/parley/config"
 )
 
 // consoleInvitation names the console, or while no admin can sign in, the link that creates one.
@@ -17,19 +13,8 @@ func (g *gateway) consoleInvitation(ctx context.Context) string {
 		g.logger.Warn("could not tell whether there is an admin", "event", "gateway.setup", "error", err)
 	}
 	if token == "" {
-		return fmt.Sprintf("The console is at %s/", consoleURL(g.installation.cfg.Server()))
+		return fmt.Sprintf("The console is at %s/", g.installation.cfg.Server().BaseURL())
 	}
 	// A fragment is sent to no server, so no proxy logs it.
-	return fmt.Sprintf("Create the admin in the console. This link works once, within 24 hours:\n  %s/#/set-up/%s", consoleURL(g.installation.cfg.Server()), token)
-}
-
-func consoleURL(server config.Server) string {
-	if server.PublicURL != "" {
-		return strings.TrimSuffix(server.PublicURL, "/")
-	}
-	host, port, _ := net.SplitHostPort(server.Listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	return "http://" + net.JoinHostPort(host, port)
+	return fmt.Sprintf("Create the admin in the console. This link works once, within 24 hours:\n  %s/#/set-up/%s", g.installation.cfg.Server().BaseURL(), token)
 }

@@ -44,7 +44,7 @@ func copyStorage(cmd *cobra.Command, in *installation, _ []string) error {
 	}
 	fmt.Printf("Copied and verified %d rows. Now set storage.postgres_url and storage.redis_url.\n", total)
 	if in.cfg.Security().Secret == "" {
-		fmt.Printf("Set security.secret to the content of %s, or all sessions and tokens end.\n", filepath.Join(in.cfg.Storage().Dir, auth.SecretFile))
+		fmt.Printf("Set security.secret to the content of %s, or all sessions, tokens and tool accounts end.\n", filepath.Join(in.cfg.Storage().Dir, auth.SecretFile))
 	}
 	return nil
 }

@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { loadMe, me } from "./api";
+import { Connect } from "./pages/connect";
 import { Gate, SetUp, SignIn } from "./pages/entry";
 import { route } from "./router";
 import { Shell } from "./shell";
@@ -16,6 +17,7 @@ function App() {
   const start = useLoad(loadMe);
   const [section, token = ""] = route.value;
   if (section === "set-up") return <SetUp token={token} />;
+  if (section === "connect" && me.value !== undefined) return <Connect key={token} token={token} />;
   if (me.value) return <Shell key={me.value.id} user={me.value} />;
   if (me.value === null) return <SignIn />;
   return start.error ? <Gate title="Parley"><Await from={start}>{() => null}</Await></Gate> : null;

@@ -3,12 +3,13 @@ import assert from "node:assert/strict";
 import { administration } from "./admin.js";
 import { launch, newPage } from "./browser.js";
 import { chat } from "./chat.js";
+import { connections } from "./connections.js";
 import { entry, exit } from "./entry.js";
 
 const browser = await launch();
 const pages = { ada: await newPage(browser), bob: await newPage(browser) };
 try {
-  for (const [name, step] of Object.entries({ ...entry, ...chat, ...administration, ...exit })) {
+  for (const [name, step] of Object.entries({ ...entry, ...connections, ...chat, ...administration, ...exit })) {
     console.log(name);
     await step({ browser, ...pages });
     assert.deepEqual([...pages.ada.faults, ...pages.bob.faults], []);

@@ -136,6 +136,30 @@ func (e ChannelStatus) Valid() bool {
 	}
 }
 
+// Defines values for ConnectionState.
+const (
+	ConnectionStateConnected    ConnectionState = "connected"
+	ConnectionStateDisconnected ConnectionState = "disconnected"
+	ConnectionStateExpired      ConnectionState = "expired"
+	ConnectionStateLimited      ConnectionState = "limited"
+)
+
+// Valid indicates whether the value is a known member of the ConnectionState enum.
+func (e ConnectionState) Valid() bool {
+	switch e {
+	case ConnectionStateConnected:
+		return true
+	case ConnectionStateDisconnected:
+		return true
+	case ConnectionStateExpired:
+		return true
+	case ConnectionStateLimited:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for MessageRole.
 const (
 	MessageRoleAssistant MessageRole = "assistant"
@@ -648,6 +672,35 @@ type CompletionUsage struct {
 	TotalTokens         int64               `json:"total_tokens"`
 }
 
+// ConnectLink defines model for ConnectLink.
+type ConnectLink struct {
+	ExpiresAt time.Time `json:"expiresAt"`
+	URL       string    `json:"url"`
+}
+
+// ConnectToken defines model for ConnectToken.
+type ConnectToken struct {
+	// Token What follows the link's last slash.
+	Token string `json:"token"`
+}
+
+// Connection defines model for Connection.
+type Connection struct {
+	ConnectedAt *time.Time `json:"connectedAt,omitempty"`
+
+	// ID The tool server's name.
+	ID string `json:"id"`
+
+	// Shared True if one account serves the whole tenant.
+	Shared bool `json:"shared"`
+
+	// State `limited` works, but the server has asked for more permissions. `expired` works no more. Connecting again mends both.
+	State ConnectionState `json:"state"`
+}
+
+// ConnectionState `limited` works, but the server has asked for more permissions. `expired` works no more. Connecting again mends both.
+type ConnectionState string
+
 // Conversation defines model for Conversation.
 type Conversation struct {
 	AgentID string `json:"agentId"`
@@ -724,6 +777,19 @@ type FileNotice = wire.FileNotice
 type Health struct {
 	// Status Example: ok
 	Status string `json:"status"`
+}
+
+// Invitation defines model for Invitation.
+type Invitation struct {
+	ExpiresAt time.Time `json:"expiresAt"`
+
+	// Person A user's email, or `channel:senderId`.
+	Person string `json:"person"`
+	Server string `json:"server"`
+	Shared bool   `json:"shared"`
+
+	// UserID Whose session the link needs. A guest's has none.
+	UserID string `json:"userId,omitempty"`
 }
 
 // IssuedToken defines model for IssuedToken.
@@ -967,6 +1033,11 @@ type Session struct {
 	Token     string    `json:"token"`
 	UpdatedAt time.Time `json:"updatedAt"`
 	UserID    string    `json:"userId"`
+}
+
+// SignInAddress defines model for SignInAddress.
+type SignInAddress struct {
+	URL string `json:"url"`
 }
 
 // SignedIn defines model for SignedIn.
@@ -1322,6 +1393,14 @@ type UploadChannelAttachmentParams struct {
 	MimeType string `form:"mimeType,omitempty" json:"mimeType,omitempty"`
 }
 
+// FinishConnectingParams defines parameters for FinishConnecting.
+type FinishConnectingParams struct {
+	State string `form:"state,omitempty" json:"state,omitempty"`
+	Code  string `form:"code,omitempty" json:"code,omitempty"`
+	Iss   string `form:"iss,omitempty" json:"iss,omitempty"`
+	Error string `form:"error,omitempty" json:"error,omitempty"`
+}
+
 // ListConversationsParams defines parameters for ListConversations.
 type ListConversationsParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
@@ -1479,6 +1558,12 @@ type PostToChannelJSONRequestBody = ChannelPost
 // ChatJSONRequestBody defines body for Chat for application/json ContentType.
 type ChatJSONRequestBody = MessageRequest
 
+// DescribeConnectLinkJSONRequestBody defines body for DescribeConnectLink for application/json ContentType.
+type DescribeConnectLinkJSONRequestBody = ConnectToken
+
+// StartConnectingJSONRequestBody defines body for StartConnecting for application/json ContentType.
+type StartConnectingJSONRequestBody = ConnectToken
+
 // CreateConversationJSONRequestBody defines body for CreateConversation for application/json ContentType.
 type CreateConversationJSONRequestBody CreateConversationJSONBody
 
@@ -1628,6 +1713,24 @@ type ServerInterface interface {
 	// Chat Send a message and get its reply
 	// (POST /api/chat)
 	Chat(ctx echo.Context) error
+	// FinishConnecting Where a tool server's authorization server sends the browser back to
+	// (GET /api/connect/callback)
+	FinishConnecting(ctx echo.Context, params FinishConnectingParams) error
+	// DescribeConnectLink Say what a link to connect is for, without spending it
+	// (POST /api/connect/describe)
+	DescribeConnectLink(ctx echo.Context) error
+	// StartConnecting Spend a link to connect, and get the address at which to sign in
+	// (POST /api/connect/start)
+	StartConnecting(ctx echo.Context) error
+	// ListConnections The tool servers at which the caller can connect an account, and for an admin those whose account is shared
+	// (GET /api/connections)
+	ListConnections(ctx echo.Context) error
+	// DeleteConnection Disconnect the caller's account at a tool server, or as an admin the shared one
+	// (DELETE /api/connections/{id})
+	DeleteConnection(ctx echo.Context, id ID) error
+	// CreateConnectLink Get a link at which the caller can connect an account
+	// (POST /api/connections/{id}/link)
+	CreateConnectLink(ctx echo.Context, id ID) error
 	// ListConversations The caller's conversations, most recently used first
 	// (GET /api/conversations)
 	ListConversations(ctx echo.Context, params ListConversationsParams) error
@@ -2474,6 +2577,104 @@ func (w *ServerInterfaceWrapper) Chat(ctx echo.Context) error {
 	return err
 }
 
+// FinishConnecting converts echo context to params.
+func (w *ServerInterfaceWrapper) FinishConnecting(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params FinishConnectingParams
+	// ------------- Optional query parameter "state" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "state", ctx.QueryParams(), &params.State, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter state: %s", err))
+	}
+
+	// ------------- Optional query parameter "code" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "code", ctx.QueryParams(), &params.Code, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter code: %s", err))
+	}
+
+	// ------------- Optional query parameter "iss" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "iss", ctx.QueryParams(), &params.Iss, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter iss: %s", err))
+	}
+
+	// ------------- Optional query parameter "error" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "error", ctx.QueryParams(), &params.Error, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter error: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.FinishConnecting(ctx, params)
+	return err
+}
+
+// DescribeConnectLink converts echo context to params.
+func (w *ServerInterfaceWrapper) DescribeConnectLink(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DescribeConnectLink(ctx)
+	return err
+}
+
+// StartConnecting converts echo context to params.
+func (w *ServerInterfaceWrapper) StartConnecting(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.StartConnecting(ctx)
+	return err
+}
+
+// ListConnections converts echo context to params.
+func (w *ServerInterfaceWrapper) ListConnections(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListConnections(ctx)
+	return err
+}
+
+// DeleteConnection converts echo context to params.
+func (w *ServerInterfaceWrapper) DeleteConnection(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DeleteConnection(ctx, id)
+	return err
+}
+
+// CreateConnectLink converts echo context to params.
+func (w *ServerInterfaceWrapper) CreateConnectLink(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CreateConnectLink(ctx, id)
+	return err
+}
+
 // ListConversations converts echo context to params.
 func (w *ServerInterfaceWrapper) ListConversations(ctx echo.Context) error {
 	var err error
@@ -3223,6 +3424,12 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.POST(options.BaseURL+"/api/links/codes", wrapper.CreateLinkCode, options.OperationMiddlewares["createLinkCode"]...)
 	router.GET(options.BaseURL+"/api/links", wrapper.ListLinks, options.OperationMiddlewares["listLinks"]...)
 	router.DELETE(options.BaseURL+"/api/links/:id", wrapper.RevokeLink, options.OperationMiddlewares["revokeLink"]...)
+	router.GET(options.BaseURL+"/api/connections", wrapper.ListConnections, options.OperationMiddlewares["listConnections"]...)
+	router.DELETE(options.BaseURL+"/api/connections/:id", wrapper.DeleteConnection, options.OperationMiddlewares["deleteConnection"]...)
+	router.POST(options.BaseURL+"/api/connections/:id/link", wrapper.CreateConnectLink, options.OperationMiddlewares["createConnectLink"]...)
+	router.POST(options.BaseURL+"/api/connect/describe", wrapper.DescribeConnectLink, options.OperationMiddlewares["describeConnectLink"]...)
+	router.POST(options.BaseURL+"/api/connect/start", wrapper.StartConnecting, options.OperationMiddlewares["startConnecting"]...)
+	router.GET(options.BaseURL+"/api/connect/callback", wrapper.FinishConnecting, options.OperationMiddlewares["finishConnecting"]...)
 	router.GET(options.BaseURL+"/api/conversations/:id/surfaces", wrapper.ListConversationSurfaces, options.OperationMiddlewares["listConversationSurfaces"]...)
 	router.POST(options.BaseURL+"/api/conversations/:id/surfaces", wrapper.AttachSurface, options.OperationMiddlewares["attachSurface"]...)
 	router.GET(options.BaseURL+"/api/surfaces", wrapper.ListSurfaces, options.OperationMiddlewares["listSurfaces"]...)

@@ -28,6 +28,8 @@ type command struct {
 	// needsChatAdmin applies on a channel only.
 	needsChatAdmin    bool
 	needsConversation bool
+	// needsPrivacy keeps the command to conversations that nobody else can read.
+	needsPrivacy bool
 	// needsNoAgent opens the command to someone who may use no agent here. Its invocation then has no settings.
 	needsNoAgent bool
 	// run returns the answer in Markdown. A *wire.Error is a refusal, whose text becomes the answer.
@@ -49,6 +51,10 @@ func table() []command {
 		{name: "deny", usage: "<id>", description: "Refuse a waiting tool call", needsNoAgent: true, run: (*Dispatcher).deny},
 		{name: "stop", usage: "<approval>", description: "Stop the running turn and drop the queued ones",
 			channelOnly: true, needsChatAdmin: true, needsConversation: true, run: (*Dispatcher).stop},
+		{name: "connect", usage: "[server]", description: "List your accounts at tool servers, or connect one",
+			channelOnly: true, needsPrivacy: true, needsNoAgent: true, run: (*Dispatcher).connect},
+		{name: "disconnect", usage: "<server>", description: "Disconnect your account at a tool server",
+			channelOnly: true, needsPrivacy: true, needsNoAgent: true, run: (*Dispatcher).disconnect},
 		{name: "link", usage: "<code>", description: "Link this account to your user", channelOnly: true, needsNoAgent: true, run: (*Dispatcher).link},
 		{name: "unlink", description: "End this account's link", channelOnly: true, needsNoAgent: true, run: (*Dispatcher).unlink},
 		{name: "conversations", description: "List your latest conversations", channelOnly: true, run: (*Dispatcher).listConversations},

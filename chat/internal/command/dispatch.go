@@ -8,6 +8,7 @@ import (
 
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/approval"
+	"github.com/parley/parley/chat/internal/connection"
 	"github.com/parley/parley/chat/internal/conversation"
 	"github.com/parley/parley/chat/internal/intake"
 	"github.com/parley/parley/chat/internal/notice"
@@ -32,6 +33,7 @@ type Dispatcher struct {
 	People        *people.Service
 	Conversations *conversation.Service
 	Approvals     *approval.Service
+	Connections   *connection.Service
 	Ledger        *usage.Ledger
 	Committer     Committer
 }
@@ -195,6 +197,11 @@ func (d *Dispatcher) checkAndRun(ctx context.Context, inv *invocation) (answer s
 	}
 	if c.needsConversation && !inv.conversation.Stored {
 		return "", wire.Errorf(wire.CodeNotFound, "there is no conversation here yet")
+	}
+	if c.needsPrivacy {
+		if err := d.requirePrivate(ctx, inv); err != nil {
+			return "", err
+		}
 	}
 	if !c.needsNoAgent {
 		if inv.settings, err = d.Conversations.Settings(inv.sender, inv.conversation.Record, ""); err != nil {

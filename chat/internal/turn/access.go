@@ -41,7 +41,15 @@ func (a toolAccess) check(ctx context.Context) (mayUse func(tool.Ref) bool, err 
 	}
 	entry, _ := a.cfg.Agent(a.turn.AgentID) // An agent that is gone has no tools.
 	rules := a.cfg.AccessRules()
+	withheld, err := a.personalServersInPublic(ctx, entry)
+	if err != nil {
+		return nil, err
+	}
 	return func(ref tool.Ref) bool {
+		if slices.Contains(withheld, ref.Server) {
+			a.logger.Debug("a tool is withheld", "event", "tool.withheld", "server", ref.Server, "tool", ref.Tool, "reason", "the conversation is not private")
+			return false
+		}
 		if sender.Unlinked && !slices.Contains(approved, ref) {
 			a.logger.Debug("a tool is withheld", "event", "tool.withheld", "server", ref.Server, "tool", ref.Tool, "reason", "the link was revoked")
 			return false
@@ -54,6 +62,23 @@ func (a toolAccess) check(ctx context.Context) (mayUse func(tool.Ref) bool, err 
 		}
 		return slices.Contains(entry.Tools, ref.Server)
 	}, nil
+}
+
+// personalServersInPublic names the agent's servers that use a person's own account, unless the conversation is private.
+func (a toolAccess) personalServersInPublic(ctx context.Context, entry config.Agent) (servers []string, err error) {
+	for _, server := range a.cfg.Tools() {
+		if server.OAuth == config.OAuthPerson && slices.Contains(entry.Tools, server.Name) {
+			servers = append(servers, server.Name)
+		}
+	}
+	if len(servers) == 0 {
+		return nil, nil
+	}
+	private, err := a.isPrivate(ctx)
+	if private {
+		return nil, nil
+	}
+	return servers, err
 }
 
 // readmit refuses a sender who is no longer admitted, or may no longer chat with the agent.

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/parley/parley/agent"
-	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/chat/internal/conversation"
@@ -124,15 +123,15 @@ func (r *run) answer() (agent.Outcome, error) {
 	access := toolAccess{cfg: d.Config, store: d.Store, people: d.People, turn: r.turn, logger: r.logger}
 	in := agent.Input{
 		TurnID: r.turn.ID,
-		Caller: tool.Caller{Tenant: r.turn.Tenant, Person: r.turn.Person, Channel: r.turn.Channel(), ConversationID: r.turn.ConversationID},
+		Caller: callerOf(r.turn),
 		Agent:  entry, Model: settings.Model, Thinking: settings.Thinking, Committed: committed,
 		History:    &history{store: d.Store, files: files, output: r.output, turn: r.turn, hasGiven: r.givenBytes > 0},
 		Files:      files,
 		Budget:     budget{meter: r.meter, timeline: r.timeline},
 		Steps:      steps,
 		Queues:     admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes},
-		ToolAccess: access.check,
-		Logger:     r.logger,
+		ToolAccess: access.check, DescribeCaller: access.describeCaller,
+		Logger: r.logger,
 	}
 	if r.interrupted {
 		return agent.Recover(r.ctx, d.Agents.Agent(entry), in, r.output)

@@ -9,6 +9,7 @@ import { Field, ask, closeDialog, confirm, openDialog } from "../ui/form";
 import { usePages } from "../ui/load";
 import { List, Page, Section } from "../ui/page";
 import { toast } from "../ui/toast";
+import { Connections } from "./connections";
 
 async function signOut() {
   await call(api.POST("/api/auth/sign-out"));
@@ -45,6 +46,7 @@ export function Account({ user }: { user: Schemas["Account"] }) {
           <li><span>Theme</span><Segments label="Theme" options={themes} value={theme.value} choose={(chosen) => (theme.value = chosen)} /></li>
         </ul>
       </Section>
+      <Connections />
       <Links />
       <Tokens user={user} />
     </Page>

@@ -50,7 +50,7 @@ export function SetUp({ token }: { token: string }) {
   );
 }
 
-export function SignIn() {
+export function SignIn({ lead }: { lead?: string }) {
   const options = useLoad(() => call(api.GET("/api/auth/options"))).data;
   const [joining, setJoining] = useState(false);
   // A browser drops the Secure cookie of an HTTPS gateway on a plain page, and the form would only seem to do nothing.
@@ -58,7 +58,7 @@ export function SignIn() {
     throw new Error("The browser did not keep the session. Open the console at the gateway's public address, with cookies allowed.");
   });
   return (
-    <Gate title={joining ? "Create your account" : "Sign in to Parley"}>
+    <Gate title={joining ? "Create your account" : "Sign in to Parley"} lead={lead}>
       {options?.needsSetUp && <Alert tone="warn">No admin can sign in yet. Open the link that <code>parley serve</code> printed when it started.</Alert>}
       {joining ? <NewAccount verb="Create account" submit={(value) => call(api.POST("/api/auth/sign-up/email", { body: person(value) })).then(enter)} /> : (
         <Form verb="Sign in" submit={(value) => call(api.POST("/api/auth/sign-in/email", { body: { email: value("email"), password: value("password") } })).then(enter)}>

@@ -154,15 +154,13 @@ func (g *Gateway) ReplaceNode(node *chat.Node) {
 func (g *Gateway) serveAs(node *chat.Node) {
 	logger := g.logger()
 	g.Bus = Must(bus.New(bus.Options{}))
-	service := chat.New(chat.Deps{
-		Config: g.Config, Store: g.Store, Bus: g.Bus, Logger: logger,
-		Node: node,
-		Agents: agent.NewRunnerWith(g.Config, logger, agent.Overrides{
-			Agents:    map[string]agent.Agent{"scripted": g.Agent},
-			Providers: map[string]provider.Provider{"fake": g.Model},
-			Tools:     map[string]tool.Source{"office": g.Tools},
-		}),
+	agents := agent.NewRunnerWith(g.Config, logger, agent.Overrides{
+		Agents:    map[string]agent.Agent{"scripted": g.Agent},
+		Providers: map[string]provider.Provider{"fake": g.Model},
+		Tools:     map[string]tool.Source{"office": g.Tools},
 	})
+	g.t.Cleanup(agents.Close)
+	service := chat.New(chat.Deps{Config: g.Config, Store: g.Store, Bus: g.Bus, Node: node, Agents: agents, Logger: logger})
 	ctx, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
 	loops.Go(func() { service.Run(ctx) })
