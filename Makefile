@@ -17,9 +17,13 @@ build:
 release: build
 	scripts/release.sh
 
+# SQLite's translated C runs four times slower under the race detector, which has nothing of ours to find in it.
+# Through GOFLAGS, the setting also reaches the binaries that the tests build.
+RACE_TEST := GOFLAGS="$$(go env GOFLAGS) -gcflags=modernc.org/sqlite/lib=-race=false" go test -race
+
 test: lint browser $(DENDRITE)
-	go test -race -tags $(TEST_TAGS) -count=1 -timeout 20m ./...
-	go test -race -tags peers -count=1 -run BuildWithoutEncryption ./plugins/matrix
+	$(RACE_TEST) -tags $(TEST_TAGS) -count=1 -timeout 20m ./...
+	$(RACE_TEST) -tags peers -count=1 -run BuildWithoutEncryption ./plugins/matrix
 	scripts/check-coverage.sh
 
 lint: system-packages $(NODE_MODULES) $(CONSOLE_MODULES) $(GOLANGCI_LINT)
