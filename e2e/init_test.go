@@ -57,6 +57,9 @@ func TestInitForScripts(t *testing.T) {
 		}
 		g.Run("config", "check").Succeed()
 	}
+	contains(t, g.Run("init", "--force", "--provider", "Gemini", "--model", "m").Succeed(), "export GEMINI_API_KEY=")
+	g.Run("init", "--force", "--provider", "ollama", "--model", "gemma3").Succeed()
+	contains(t, g.Run("config", "check", "--json").Succeed(), `"ollama": "openai"`, `"ContextTokens": 4096`)
 }
 
 func TestShellCompletion(t *testing.T) {

@@ -45,6 +45,7 @@ func TestOnPostgres(t *testing.T) {
 		TestPairing,
 		TestAttachingFromAChat,
 		TestAToolApprovalExpires,
+		TestOneConversationMovesBetweenDialects,
 		TestLargeToolResultsAreTrimmedAndStoredWhole,
 		TestUsageIsSummedAndOutlivesItsConversation,
 		TestAttachmentsAreBoundedPrivateAndInert,
