@@ -22,9 +22,11 @@ const (
 	readingTime = 60 * time.Second
 	killTime    = 75 * time.Second
 	maxMemory   = 1 << 30
-	// maxUnpacked bounds the XML in an office file.
-	maxUnpacked = 256 << 20
-	maxPixels   = 128_000_000
+	// maxUnpacked bounds the XML in an office file. Above smallUnpacked, maxExpansion bounds it too.
+	maxUnpacked   = 256 << 20
+	smallUnpacked = 16 << 20
+	maxExpansion  = 200
+	maxPixels     = 128_000_000
 )
 
 // Limits bound what is made of one file. The rest is left out, with a Note.
@@ -76,6 +78,7 @@ func (r refusal) reading() Reading { return Reading{Unreadable: true, Note: stri
 const (
 	errEmpty      refusal = "It is empty. Check the file, and send it again."
 	errLocked     refusal = "It is locked with a password. Save a copy without the password, and send that."
+	errNoText     refusal = "It has no text. If it holds pictures, export it as a PDF or as images, and send that."
 	errDamaged    refusal = "It is damaged or incomplete. Save or export it again, and send the new copy."
 	errTooComplex refusal = "It is too large or too complex to read within the limits of time and memory. Send a smaller part of it."
 	errUnknown    refusal = "It is of a kind that cannot be read. Send a PDF, a Word, Excel, PowerPoint or OpenDocument file, text, or a JPEG or PNG image."
@@ -87,5 +90,6 @@ func errKind(kind, instead string) refusal {
 }
 
 func errUnpacksTooLarge() refusal {
-	return refusal(fmt.Sprintf("It is too large: it unpacks to more than %s. Send a smaller part of it.", humanize.IBytes(maxUnpacked)))
+	return refusal(fmt.Sprintf("It is too large: it unpacks to more than %s, or %d times its size. Send a smaller part of it.",
+		humanize.IBytes(maxUnpacked), maxExpansion))
 }

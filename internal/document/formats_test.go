@@ -78,7 +78,7 @@ func TestAWordFileKeepsAllItsParts(t *testing.T) {
 		"comments":  `<w:comment w:id="0" w:author="Ada">` + p("Too much") + `</w:comment>`,
 	})
 	expect.Equal(t, "the text", textOf(t, "lease", file), `# Lease
-Rent: 950[^2][^c0]
+Rent: 950[^1][^c1]
 In a box
 4. Term
   4(i) Start
@@ -94,10 +94,10 @@ In a box
 Draft
 
 [Footnotes]
-[^2]: Monthly
+[^1]: Monthly
 
 [Comments]
-[^c0]: Ada: Too much`)
+[^c1]: Ada: Too much`)
 	reading, _ := parse("lease", file)
 	expect.Contains(t, reading.Remark, "tracked changes")
 }
@@ -193,6 +193,8 @@ func TestWhatCannotBeReadIsRefusedWithAdvice(t *testing.T) {
 		"bad.docx":     {samples.DOCX("<w:p>", nil), "damaged"},
 		"half.jpg":     {photo[:len(photo)/2], "damaged"},
 		"blank.docx":   {samples.DOCX("<w:p/>", nil), "It has no text"},
+		"scan.docx":    {samples.DOCX("<w:p><pic:pic/></w:p>", nil), "If it holds pictures"},
+		"dense.docx":   {samples.DOCX(strings.Repeat(" ", smallUnpacked), nil), "200 times its size"},
 		"bomb.docx":    {zipBomb(t), "unpacks to more than 256 MiB"},
 		"canvas.gif":   {[]byte("GIF89a\xff\xff\xff\xff\x00\x00\x00"), "65535 × 65535 pixels"},
 		"old.doc":      {[]byte(compoundMagic + strings.Repeat("\x00", 600)), "Save it as .docx"},

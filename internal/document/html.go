@@ -59,7 +59,8 @@ func readHTML(data []byte, out *output) error {
 func newConverter() *converter.Converter {
 	c := converter.NewConverter(
 		converter.WithEscapeMode(converter.EscapeModeDisabled),
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin()))
+		converter.WithPlugins(
+			base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
 	c.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly)
 	return c
 }

@@ -106,6 +106,8 @@ func unreadableKind(data []byte, label, extension, sniffed string) error {
 		return errKind("a HEIC image", "Export it as JPEG or PNG, and send that")
 	case brand == "avif" || brand == "avis":
 		return errKind("an AVIF image", "Export it as JPEG or PNG, and send that")
+	case brand == "M4A ", extension == ".mp3":
+		return errKind("audio that came without its media type", "Send it again as audio/mp4 or audio/mpeg")
 	case strings.HasPrefix(sniffed, "video/"), strings.HasPrefix(label, "video/"):
 		return errKind("a video", "Send a screenshot, or describe it")
 	case sniffed == "application/x-gzip", sniffed == "application/x-rar-compressed", extension == ".7z", extension == ".tar":

@@ -99,12 +99,12 @@ func (m *markup) run(e *etree.Element) string {
 		return ""
 	case "ins", "moveTo":
 		m.out.remark = changesRemark
-	case "footnoteReference":
-		return "[^" + attribute(e, "id") + "]"
-	case "endnoteReference":
-		return "[^e" + attribute(e, "id") + "]"
-	case "commentReference":
-		return "[^c" + attribute(e, "id") + "]"
+	case "footnoteReference", "endnoteReference", "commentReference":
+		if m.lists != nil {
+			return m.lists.noteMark(strings.TrimSuffix(e.Tag, "Reference"), attribute(e, "id"))
+		}
+	case "imagedata":
+		m.floating = append(m.floating, picture(attribute(e, "title")))
 	case "hyperlink":
 		return link(m.inline(e), m.relations.target(e, "id"))
 	case "checkBox":

@@ -26,7 +26,7 @@ type output struct {
 	imageBytes int
 	notes      []string
 	remark     string
-	// hasContent says that there is more than labels, and stopped that a limit was reached.
+	// hasContent says that there is more than labels and the places of pictures, and stopped that a limit was reached.
 	hasContent, stopped bool
 	// section is the last label, which tells the sender how far the reading came.
 	section string
@@ -88,7 +88,7 @@ func (o *output) verbatim(text string) {
 		o.stopped = true
 	}
 	o.text = append(o.text, strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")...)
-	o.hasContent = o.hasContent || strings.TrimSpace(text) != ""
+	o.hasContent = o.hasContent || (strings.TrimSpace(text) != "" && !strings.HasPrefix(text, pictureStart))
 }
 
 // image adds a picture under a label, which is empty for a lone one.
@@ -118,7 +118,7 @@ func (o *output) finish() (Reading, [][]byte) {
 	case !o.hasContent && o.stopped:
 		return errTooComplex.reading(), nil
 	case !o.hasContent:
-		return refusal("It has no text. If it holds pictures, export it as a PDF or as images, and send that.").reading(), nil
+		return errNoText.reading(), nil
 	case o.stopped && strings.HasPrefix(o.section, "Page "):
 		page, _, _ := strings.Cut(strings.ToLower(o.section), ",")
 		o.note("It is too long to read whole: the reading stopped at %s. Send the rest as a file of its own.", page)

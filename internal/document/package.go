@@ -48,7 +48,7 @@ func readPackage(data []byte, extension string, out *output) error {
 		return errArchive
 	case locked:
 		return errLocked
-	case unpacked > maxUnpacked:
+	case unpacked > min(max(smallUnpacked, maxExpansion*uint64(len(data))), maxUnpacked):
 		return errUnpacksTooLarge()
 	case isOpenDocument:
 		readOpenDocument(p, out)
@@ -229,12 +229,14 @@ func comment(author, text string) string {
 	return author + ": " + text
 }
 
+const pictureStart = "(a picture, not shown"
+
 // picture stands for one that a model is not shown.
 func picture(description string) string {
 	if description == "" {
-		return "(a picture, not shown)"
+		return pictureStart + ")"
 	}
-	return "(a picture, not shown: " + strings.Join(strings.Fields(description), " ") + ")"
+	return pictureStart + ": " + strings.Join(strings.Fields(description), " ") + ")"
 }
 
 func link(text, address string) string {

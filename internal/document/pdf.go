@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"strings"
 	"unicode"
@@ -87,6 +88,14 @@ func readPDF(data []byte, cacheDir string, out *output) error {
 	if damaged > 0 && !out.hasContent {
 		return errDamaged
 	}
+	if !out.hasContent && !out.stopped {
+		return errEmpty
+	}
+	out.remark = "pictures and charts on its pages of text are not shown"
+	embedded, err := library.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: opened.Document})
+	if err == nil && embedded.AttachmentCount > 0 {
+		out.remark += ", nor are the files embedded in it"
+	}
 	if damaged > 0 {
 		out.note("Of its %d pages, %d could not be read. Export it again, and send the new copy.", count.PageCount, damaged)
 	}
@@ -130,11 +139,10 @@ func (p *pdfPage) read(label string, out *output) error {
 			return err
 		}
 	}
-	extracted, err := p.library.GetPageText(&requests.GetPageText{Page: p.ref})
+	text, err := p.text()
 	if err != nil {
 		return err
 	}
-	text := pdfMarks.Replace(extracted.Text)
 	scanned, err := p.needsImage(text)
 	if err != nil {
 		return err
@@ -150,6 +158,48 @@ func (p *pdfPage) read(label string, out *output) error {
 	out.lines(annotations.fields...)
 	out.labelled("Comments", annotations.comments)
 	return nil
+}
+
+// text turns the page so that its letters stand upright, since PDFium orders the words of a line from left to right.
+func (p *pdfPage) text() (string, error) {
+	if rotation, known := p.rotationOfText(); known {
+		if _, err := p.library.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{Page: p.ref, Rotate: rotation}); err != nil {
+			return "", err
+		}
+	}
+	extracted, err := p.library.GetPageText(&requests.GetPageText{Page: p.ref})
+	if err != nil {
+		return "", err
+	}
+	return pdfMarks.Replace(extracted.Text), nil
+}
+
+// rotationOfText is that of most of some letters, spread over the page. It is not known for a page with few.
+func (p *pdfPage) rotationOfText() (rotation enums.FPDF_PAGE_ROTATION, known bool) {
+	const samples = 15
+	loaded, err := p.library.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.ref})
+	if err != nil {
+		return 0, false
+	}
+	defer func() { _, _ = p.library.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
+	letters, err := p.library.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+	if err != nil || letters.Count < sparseLetters {
+		return 0, false
+	}
+	var votes [4]int
+	for i := range samples {
+		letter, err := p.library.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: loaded.TextPage, Index: i * letters.Count / samples})
+		if err != nil {
+			continue
+		}
+		// The text runs along (A, B). Turning the page clockwise by that angle makes it run to the right.
+		quarters := int(math.Round(math.Atan2(float64(letter.Matrix.B), float64(letter.Matrix.A))/(math.Pi/2))) & 3
+		votes[quarters]++
+		if votes[quarters] > samples/2 {
+			return enums.FPDF_PAGE_ROTATION(quarters), true
+		}
+	}
+	return 0, false
 }
 
 // flatten makes what is typed on the page part of its text, in its place. That shows only when the page is loaded again.

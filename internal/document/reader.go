@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/parley/parley/internal/fair"
@@ -94,10 +95,10 @@ func (p Place) Read(ctx context.Context, file File, limits Limits, keep func(Rea
 		return context.Cause(ctx)
 	case input.err != nil:
 		return input.err
-	case child.greeted && (!inTime || child.cmd.ProcessState.ExitCode() > 0):
+	case child.greeted && (!inTime || child.crashed()):
 		return keep(errTooComplex.reading(), strings.NewReader(""))
 	}
-	// A signal from outside, such as the one that stops the gateway, says nothing of the file.
+	// Another signal, such as the one that stops the gateway, says nothing of the file.
 	return fmt.Errorf("%w: %w (%s)", ErrUnavailable, err, child.cmd.ProcessState)
 }
 
@@ -170,6 +171,12 @@ func (p *process) line() (string, error) {
 		}
 	}
 	return "", bufio.ErrTooLong
+}
+
+// crashed counts SIGKILL, which is how the system ends a process for want of memory.
+func (p *process) crashed() bool {
+	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	return status.ExitStatus() > 0 || status.Signal() == syscall.SIGKILL
 }
 
 // end may be called twice.

@@ -65,6 +65,11 @@ func TestHeavyWorkInAChild(t *testing.T) {
 			"[Page 4 of 5, shown as an image]\nStamp\n\n[Page 5 of 5]\nName:\nForm field \"name\": Ada\n\n[Comments]\nBob: Check\n")
 		expect.Equal(t, "images, and where the first is", []any{len(reading.Images), text[reading.Images[0].At:][:7]}, []any{2, "[Page 2"})
 	})
+	t.Run("text that is upside down keeps its order", func(t *testing.T) {
+		line := "BT /F 10 Tf 40 700 Td (first words of a line) Tj 100 0 Td (and its last) Tj ET 1 0 0 1 0 -20 cm "
+		_, text := read(t, samples.PDF("", samples.Page{Operators: "-1 0 0 -1 612 792 cm " + strings.Repeat(line, 10)}))
+		expect.Contains(t, text, "]\nfirst words of a line and its last\n")
+	})
 	t.Run("a locked or damaged PDF is refused", func(t *testing.T) {
 		locked, _ := read(t, samples.LockedPDF())
 		damaged, _ := read(t, []byte("%PDF-1.7\nand no more"))

@@ -19,12 +19,12 @@ func readWord(p *officePackage, main string, out *output) {
 		return lines
 	}
 	// Each note starts with the mark that refers to it in the text.
-	notes := func(kind, mark string) (lines []string) {
-		for _, part := range related.ofType(kind) {
+	notes := func(kind string) (lines []string) {
+		for _, part := range related.ofType(kind + "s") {
 			m := newMarkup(p, part, lists, out)
 			for _, note := range p.xml(part).ChildElements() {
 				if text := strings.TrimSpace(strings.Join(m.blocks(note), "\n")); text != "" {
-					lines = append(lines, "[^"+mark+attribute(note, "id")+"]: "+comment(attribute(note, "author"), text))
+					lines = append(lines, lists.noteMark(kind, attribute(note, "id"))+": "+comment(attribute(note, "author"), text))
 				}
 			}
 		}
@@ -39,7 +39,7 @@ func readWord(p *officePackage, main string, out *output) {
 	out.lines(newMarkup(p, main, lists, out).blocks(body)...)
 	out.labelled("Header", margins("header"))
 	out.labelled("Footer", margins("footer"))
-	out.labelled("Footnotes", notes("footnotes", ""))
-	out.labelled("Endnotes", notes("endnotes", "e"))
-	out.labelled("Comments", notes("comments", "c"))
+	out.labelled("Footnotes", notes("footnote"))
+	out.labelled("Endnotes", notes("endnote"))
+	out.labelled("Comments", notes("comment"))
 }

@@ -15,13 +15,15 @@ const (
 	maxStyleDepth = 16
 )
 
-// wordLists works out the numbers of lists and headings. Word stores none, though the text refers to them: "see clause 4.2".
+// wordLists works out the numbers of lists, headings and notes. Word stores none, though the text refers to them: "see clause 4.2".
 type wordLists struct {
 	styles, lists, definitions map[string]*etree.Element
 	// counts holds the items so far on each level. Lists with one definition count on from each other.
 	counts map[*etree.Element]*[listLevels]int
 	// begun holds the lists that have had an item.
 	begun map[*etree.Element]bool
+	// notes has the number of each note, by its kind and ID.
+	notes map[string]map[string]int
 }
 
 func newWordLists(p *officePackage, related relations) *wordLists {
@@ -37,7 +39,17 @@ func newWordLists(p *officePackage, related relations) *wordLists {
 	return &wordLists{
 		styles: index("styles", "style", "styleId"), lists: index("numbering", "num", "numId"), definitions: index("numbering", "abstractNum", "abstractNumId"),
 		counts: map[*etree.Element]*[listLevels]int{}, begun: map[*etree.Element]bool{},
+		notes: map[string]map[string]int{"footnote": {}, "endnote": {}, "comment": {}},
 	}
+}
+
+// noteMark numbers the footnotes, the endnotes and the comments in the order in which they are first met.
+func (w *wordLists) noteMark(kind, id string) string {
+	numbers := w.notes[kind]
+	if numbers[id] == 0 {
+		numbers[id] = len(numbers) + 1
+	}
+	return "[^" + map[string]string{"endnote": "e", "comment": "c"}[kind] + strconv.Itoa(numbers[id]) + "]"
 }
 
 // property looks in a paragraph's own properties, and then in its styles.

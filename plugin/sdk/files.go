@@ -63,7 +63,7 @@ func (h *Host) attach(ctx context.Context, in *wire.Ingress, chat wire.ChannelID
 // transfer holds the file in memory, so that a gateway's outage costs no second download.
 func (h *Host) transfer(ctx context.Context, chat wire.ChannelID, file File) (wire.Attachment, error) {
 	limit := h.limits.AttachmentBytes
-	tooLarge := wire.Errorf(wire.CodeTooLarge, "a file is over the limit of %d bytes (limits.attachment_bytes)", limit)
+	tooLarge := wire.Errorf(wire.CodeTooLarge, "a file is over the limit of %d bytes (limits.attachment_bytes), so send a smaller one", limit)
 	if file.SizeBytes > limit {
 		return wire.Attachment{}, tooLarge
 	}

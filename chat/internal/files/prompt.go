@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// With the images of a turn's tool results, these keep a request within the 32 MB and 100 images that Anthropic takes.
+	// These keep a request within the 32 MB and 100 images that Anthropic takes, and leave some for a tool's results.
 	maxPromptImageBytes = 20 << 20
 	maxPromptImages     = 60
 	// labelBytes is kept free for each file's label.

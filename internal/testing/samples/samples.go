@@ -121,8 +121,8 @@ type Page struct {
 	Text string
 	// Scanned covers it with a picture.
 	Scanned bool
-	// Annotations are their dictionaries.
-	Annotations string
+	// Operators are drawn first, and Annotations are their dictionaries.
+	Operators, Annotations string
 }
 
 // PDF has the pages. Trailer is added to its trailer's dictionary.
@@ -130,9 +130,9 @@ func PDF(trailer string, pages ...Page) []byte {
 	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", "", "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"}
 	kids := ""
 	for _, page := range pages {
-		content := ""
+		content := page.Operators + "\n"
 		if page.Scanned {
-			content = "q 612 0 0 792 0 0 cm BI /W 2 /H 1 /BPC 8 /CS /G /F /AHx ID 00ff> EI Q\n"
+			content += "q 612 0 0 792 0 0 cm BI /W 2 /H 1 /BPC 8 /CS /G /F /AHx ID 00ff> EI Q\n"
 		}
 		if page.Text != "" {
 			content += "BT /F 10 Tf 14 TL 40 750 Td (" + strings.ReplaceAll(page.Text, "\n", ") Tj T* (") + ") Tj ET"
