@@ -139,7 +139,7 @@ func TestAWorkbookShowsValuesAndUnambiguousDates(t *testing.T) {
 | Item |  | Price |
 | two<br>lines | 2024-02-01 | 3.5 |
 
-| 2024-02-01 | 25% | 7 |
+| 2024-02-01 | 25% | =C2*2 |
 
 [Comments]
 C2: net

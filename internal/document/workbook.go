@@ -87,7 +87,7 @@ func (w *workbook) readSheet(sheet string) error {
 		}
 		for i := range cells {
 			if cells[i] == "" && w.uncalculated {
-				cells[i] = w.calculate(sheet, i+1, number)
+				cells[i] = w.formula(sheet, i+1, number)
 			}
 		}
 		w.out.lines(tableRow(cells))
@@ -98,18 +98,16 @@ func (w *workbook) readSheet(sheet string) error {
 	return w.readComments(sheet)
 }
 
-// calculate returns the formula itself if the library cannot work it out, and nothing for a cell without one.
-func (w *workbook) calculate(sheet string, column, row int) string {
+// formula is empty for a cell without one. It is not worked out: the library does that by reflection,
+// for which the linker would keep every method in the program, and the idle gateway would take 11 MiB more.
+func (w *workbook) formula(sheet string, column, row int) string {
 	cell, _ := excelize.CoordinatesToCellName(column, row) // The library has just read this cell.
 	formula, err := w.file.GetCellFormula(sheet, cell)
 	if err != nil || formula == "" {
 		return ""
 	}
-	value, err := w.file.CalcCellValue(sheet, cell)
-	if err != nil {
-		return "=" + strings.TrimPrefix(formula, "=")
-	}
-	return value
+	w.out.remark = "a formula that has no stored result is shown in its place"
+	return "=" + strings.TrimPrefix(formula, "=")
 }
 
 func (w *workbook) readComments(sheet string) error {
