@@ -68,6 +68,7 @@ func callTool(ctx context.Context, session *mcp.ClientSession, params *mcp.CallT
 // explain tells the model why a call has no result, and whether it may have taken effect.
 func (s *mcpServer) explain(err error, reached bool) Result {
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
+	overHTTP, refusedOverHTTP := errors.AsType[httpRefusal](err)
 	switch {
 	case errors.Is(err, errLacksScope):
 		return Failure("This call was not made: the account has not given a permission that it needs. %s", howToConnect(s.cfg))
@@ -83,6 +84,8 @@ func (s *mcpServer) explain(err error, reached bool) Result {
 		return Failure("The result is over the limit of %d MiB, and was not read. The call may have taken effect. Ask for less at a time.", s.messageBytes>>20)
 	case errors.Is(err, context.DeadlineExceeded):
 		return Failure("The call timed out after %s. It may or may not have taken effect.", s.cfg.Timeout)
+	case refusedOverHTTP:
+		return Failure("The tool's server refused the call with HTTP %d: %s", overHTTP.status, overHTTP.text)
 	case refused && refusal.Code != transportCode && len(refusal.Data) > 0:
 		return Failure("The tool's server refused the call: %s\n%s", refusal.Message, refusal.Data)
 	case refused && refusal.Code != transportCode:

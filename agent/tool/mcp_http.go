@@ -8,6 +8,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync/atomic"
 
 	"github.com/parley/parley/internal/origin"
@@ -21,6 +22,14 @@ const (
 
 // ErrRefused is wrapped by the error of a request that the server turned away unread, for want of a good credential.
 var ErrRefused = errors.New("the server refused the gateway's credential")
+
+// httpRefusal is a call's answer from a server or proxy that did not accept it, such as a 403 or a 413. The SDK would end the session over that.
+type httpRefusal struct {
+	status int
+	text   string
+}
+
+func (r httpRefusal) Error() string { return fmt.Sprintf("the server answered HTTP %d", r.status) }
 
 // httpTransport sends the requests of one session. They may hold credentials, and go to the configured origin alone.
 type httpTransport struct {
@@ -104,6 +113,11 @@ func bounded(req *http.Request, response *http.Response, limit int) (*http.Respo
 	whole, err := io.ReadAll(body)
 	if err != nil {
 		return nil, err
+	}
+	// A 404 does say that the session has ended, and the SDK copes with a refusal in JSON-RPC.
+	refused := response.StatusCode/100 == 4 && response.StatusCode != http.StatusNotFound && len(decodeMessages(whole)) == 0
+	if refused && body.call != nil && req.Method == http.MethodPost {
+		return nil, httpRefusal{status: response.StatusCode, text: strings.ToValidUTF8(string(whole), "")}
 	}
 	response.Body = io.NopCloser(bytes.NewReader(whole))
 	return response, nil

@@ -8,17 +8,14 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-const (
-	// maxMessageBytes has room for maxBinaryBytes in base64 twice, since servers repeat their content in structuredContent.
-	maxMessageBytes = 72 << 20
-	// edgeBytes is how much is kept of each end of a line that is too long.
-	edgeBytes = 256
-)
+// maxMessageBytes has room for maxBinaryBytes in base64 twice, since servers repeat their content in structuredContent.
+const maxMessageBytes = 72 << 20
 
 var errTooLarge = errors.New("the server sent too large a message")
 
@@ -34,22 +31,28 @@ func newLineReader(source io.Reader, limit int) lineReader {
 
 // next returns the next line, without its ending. Of one that is too long it returns only the two ends, with errTooLarge.
 func (r lineReader) next() ([]byte, error) {
-	var line []byte
-	var tooLarge error
+	// Pieces are joined once, since growing one slice would take several times a long line's size.
+	var pieces [][]byte
+	size := 0
 	for {
 		piece, err := r.source.ReadSlice('\n')
-		line = append(line, piece...)
-		if len(line) > r.limit || tooLarge != nil {
-			tooLarge = errTooLarge
-			line = append(line[:edgeBytes:edgeBytes], line[len(line)-edgeBytes:]...)
+		pieces = append(pieces, bytes.Clone(piece))
+		size += len(piece)
+		if size > r.limit && len(pieces) > 3 {
+			// The last piece may be too short to hold the end by itself.
+			pieces = slices.Delete(pieces, 1, len(pieces)-2)
 		}
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case err == nil, errors.Is(err, io.EOF) && len(line) > 0:
-			return bytes.TrimRight(line, "\r\n"), tooLarge
-		default:
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if err != nil && (size == 0 || !errors.Is(err, io.EOF)) {
 			return nil, err
 		}
+		line := bytes.TrimRight(bytes.Join(pieces, nil), "\r\n")
+		if size > r.limit {
+			return line, errTooLarge
+		}
+		return line, nil
 	}
 }
 

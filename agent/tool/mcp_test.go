@@ -149,6 +149,24 @@ func TestTooLargeAResultFailsOnlyItsCall(t *testing.T) {
 	}
 }
 
+func TestACallThatIsRefusedOverHTTPEndsNoSession(t *testing.T) {
+	next := streamable(newServer(), nil)
+	var starts atomic.Int64
+	box, _ := newPatientBox(t, httpServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(sessionHeader) == "" {
+			starts.Add(1)
+		}
+		if r.ContentLength > 1000 {
+			http.Error(w, "too much", http.StatusRequestEntityTooLarge)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})))
+	expect.Contains(t, run(t, box, "s", fmt.Sprintf(`{"text":"%2000s"}`, "")).Text, "HTTP 413: too much")
+	expect.Equal(t, "the next call", say(t, box, "s"), "said")
+	expect.Equal(t, "sessions", starts.Load(), 1)
+}
+
 func TestTheIDOfTooLargeAResponseIsFoundAtEitherEnd(t *testing.T) {
 	for _, ends := range []string{`{"jsonrpc":"2.0","id":7,"result":{"x…x","id":1}}`, `{"result":{"id":1,"x…x"},"jsonrpc":"2.0","id":7}`, `{"id": 7, "result": {"x…x"}}`} {
 		message, err := failTooLarge([]byte(ends))
