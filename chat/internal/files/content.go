@@ -46,7 +46,7 @@ func (c content) size() int {
 // cutNote is for the sender. Verb is "is" or "may be".
 func (c content) cutNote(verb string) string {
 	length := humanize.Bytes(uint64(c.TextBytes)) + " of text"
-	if len(c.Images) > 1 {
+	if int64(len(c.Images)*agent.ImageSize) > c.TextBytes {
 		length = fmt.Sprintf("%d pages or parts", len(c.Images))
 	}
 	return fmt.Sprintf("It is too long (%s) to show the agent at once, so it %s cut: the agent gets its start, and can read on or search it. "+
