@@ -9,6 +9,7 @@ import (
 	"github.com/parley/parley/agent/internal/quirk"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/wire"
 )
 
 // quirkLifetime lets a server that was upgraded or set up anew be asked in full again.
@@ -18,9 +19,11 @@ const quirkLifetime = time.Hour
 type adaptation struct {
 	backend *backend
 	agent   config.Agent
-	// quirks are all that apply. Taught are those of them that this turn's refusals have named.
-	quirks, taught quirk.Set
-	extraBody      json.RawMessage
+	// learnt is what the node remembers of the model, for requests like this turn's.
+	learnt *expiringInt
+	// quirks are all that apply. Suggested are those that this turn's refusals have named, and taught those after which the complaint ceased.
+	quirks, suggested, taught quirk.Set
+	extraBody                 json.RawMessage
 	// promptCap is the most bytes of prompt that the model may be sent, once it has refused more.
 	promptCap int
 	cut       historyCut
@@ -28,8 +31,22 @@ type adaptation struct {
 	last shape
 }
 
-func newAdaptation(b *backend, agent config.Agent) *adaptation {
-	return &adaptation{backend: b, agent: agent, quirks: dialect.ForModel(b.model.ID), extraBody: agent.ExtraBody, cut: historyCut{turns: unlimited}}
+// use keeps apart what is learnt under different settings, since a server may refuse only one value of a parameter, or one agent's tool.
+type use struct {
+	agent       string
+	thinking    wire.ThinkingLevel
+	temperature float64
+}
+
+func newAdaptation(b *backend, agent config.Agent, thinking wire.ThinkingLevel) *adaptation {
+	key := use{agent: agent.ID, thinking: thinking}
+	if agent.Temperature != nil {
+		key.temperature = *agent.Temperature
+	}
+	learnt, _ := b.learnt.LoadOrStore(key, &expiringInt{})
+	return &adaptation{
+		backend: b, agent: agent, learnt: learnt.(*expiringInt), quirks: b.known, extraBody: agent.ExtraBody, cut: historyCut{turns: unlimited},
+	}
 }
 
 func (l *modelLoop) adaptationFor(b *backend) *adaptation {
@@ -37,14 +54,14 @@ func (l *modelLoop) adaptationFor(b *backend) *adaptation {
 		l.adaptations = map[*backend]*adaptation{}
 	}
 	if l.adaptations[b] == nil {
-		l.adaptations[b] = newAdaptation(b, l.in.Agent)
+		l.adaptations[b] = newAdaptation(b, l.in.Agent, l.in.Thinking)
 	}
 	return l.adaptations[b]
 }
 
 // setParameters gives a request the agent's parameters and the model's quirks.
 func (a *adaptation) setParameters(req *provider.Request) {
-	a.quirks |= quirk.Set(a.backend.learnt.get())
+	a.quirks |= quirk.Set(a.learnt.get())
 	req.Quirks = a.quirks
 	req.Temperature = a.agent.Temperature
 	req.ExtraBody = a.extraBody
@@ -67,7 +84,8 @@ func (a *adaptation) remedy(fault *provider.Error) (change string) {
 	}
 	next := (fault.Remedies & a.last.relevant &^ a.quirks).Mildest()
 	a.quirks |= next
-	a.taught |= next
+	a.suggested |= next
+	a.taught = a.taught&^fault.Remedies | next
 	return next.String()
 }
 
@@ -77,13 +95,12 @@ var unknownMemberWording = regexp.MustCompile(`(?i)unrecognized|unknown|unsuppor
 // For the agent's own model that is a mistake in the configuration, which must not go unnoticed.
 func (a *adaptation) dropRefusedMember(fault *provider.Error) (name string) {
 	var members map[string]json.RawMessage
-	if a.backend.model == a.agent.Model || !isRefusal(fault) || !unknownMemberWording.MatchString(fault.Detail) || json.Unmarshal(a.extraBody, &members) != nil {
+	if a.backend.model == a.agent.Model || !fault.Refused || !unknownMemberWording.MatchString(fault.Detail) || json.Unmarshal(a.extraBody, &members) != nil {
 		return ""
 	}
 	for name := range members {
 		if regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(fault.Detail) {
-			delete(members, name)
-			a.extraBody, _ = json.Marshal(members) // They were decoded from JSON.
+			a.extraBody = dialect.Without(a.extraBody, name)
 			return name
 		}
 	}
@@ -92,9 +109,9 @@ func (a *adaptation) dropRefusedMember(fault *provider.Error) (name string) {
 
 // remember keeps for other turns what this one was taught. Call it only once the model has answered, which shows that the changes were right.
 func (a *adaptation) remember() {
-	learnt := quirk.Set(a.backend.learnt.get())
+	learnt := quirk.Set(a.learnt.get())
 	if lasting := dialect.Lasting(a.taught); lasting&^learnt != 0 {
-		a.backend.learnt.set(int(learnt|lasting), quirkLifetime)
+		a.learnt.set(int(learnt|lasting), quirkLifetime)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/parley/parley/agent/internal/dialect"
+	"github.com/parley/parley/agent/internal/quirk"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/anthropic"
 	"github.com/parley/parley/agent/provider/echo"
@@ -22,8 +24,9 @@ type backend struct {
 	coolingDown expiringInt
 	// window is the context size that an overflow error named.
 	window expiringInt
-	// learnt holds the quirks that refusals have taught.
-	learnt expiringInt
+	// known are the quirks that the model's name implies. Learnt maps a use to an *expiringInt of those that refusals have taught.
+	known  quirk.Set
+	learnt sync.Map
 	// overridden says that the provider is not a built-in one, and so knows no quirks.
 	overridden bool
 	// calls counts the answers under way.
@@ -61,7 +64,9 @@ func (bs *backends) of(model config.Model) *backend {
 		bs.providers[entry] = bs.newProvider(entry)
 	}
 	if bs.models[key] == nil {
-		bs.models[key] = &backend{provider: bs.providers[entry], model: model, entry: entry, overridden: bs.overrides[entry.Name] != nil}
+		bs.models[key] = &backend{
+			provider: bs.providers[entry], model: model, entry: entry, known: dialect.ForModel(model.ID), overridden: bs.overrides[entry.Name] != nil,
+		}
 	}
 	return bs.models[key]
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/parley/parley/agent/internal/dialect"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/clip"
@@ -109,6 +110,7 @@ func (l *modelLoop) summarise(ctx context.Context, b *backend, turns []PastTurn,
 // askForSummary makes a model call that no watcher sees. Every failure is errNoSummary, except a stop or a fault of the gateway's own.
 func (l *modelLoop) askForSummary(ctx context.Context, b *backend, req *provider.Request) (string, error) {
 	l.adaptationFor(b).setParameters(req)
+	req.ExtraBody = dialect.Without(req.ExtraBody, "response_format")
 	var answer strings.Builder
 	_, err := l.callModel(ctx, b, req, func(d provider.Delta) error {
 		if answer.Len() > 16*maxSummaryBytes {

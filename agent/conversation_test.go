@@ -25,6 +25,8 @@ type conversation struct {
 	entry  config.Agent
 	tools  []provider.Tool
 	turns  []agent.PastTurn
+	// outputCap is what a budget allows, or 0.
+	outputCap int
 	// now is the turn under way.
 	now agent.PastTurn
 }
@@ -32,21 +34,22 @@ type conversation struct {
 // model is a fake as a configuration names it.
 type model struct {
 	*fakemodel.Server
-	kind config.ProviderKind
+	kind     config.ProviderKind
+	cooldown string
 	config.Model
 }
 
 func startModel(t *testing.T, d fakemodel.Dialect, id string, handler fakemodel.Handler) model {
 	server := fakemodel.NewDialect(t, d, handler)
 	name := "p" + server.URL[strings.LastIndex(server.URL, ":")+1:len(server.URL)-len("/v1")]
-	return model{server, d.Kind, config.Model{Provider: name, ID: id}}
+	return model{server, d.Kind, "0s", config.Model{Provider: name, ID: id}}
 }
 
 // newConversation's agent has the first model, the tools of "office", and the further keys in settings.
 func newConversation(t *testing.T, settings string, models ...model) *conversation {
 	text := "tools = [{ name = 'office', command = ['never-started'], approval = 'none' }]\n"
 	for _, m := range models {
-		text += fmt.Sprintf("[[providers]]\nname = %q\nkind = %q\nbase_url = %q\nretries = 0\ncooldown = '0s'\n", m.Provider, m.kind, m.URL)
+		text += fmt.Sprintf("[[providers]]\nname = %q\nkind = %q\nbase_url = %q\nretries = 0\ncooldown = %q\n", m.Provider, m.kind, m.URL, m.cooldown)
 	}
 	text += fmt.Sprintf("[[agents]]\nid = 'a'\nmodel = %q\nsystem = 'Be brief.'\ntools = ['office']\n%s", models[0].Model, settings)
 	cfg, err := config.Parse("parley.toml", []byte(text))
@@ -103,13 +106,15 @@ func (c *conversation) Commit(ctx context.Context, step *agent.Step) error {
 	return c.Rewind(ctx)
 }
 
-func (*conversation) KeepSummary(context.Context, int64, string) error             { return nil }
-func (*conversation) Announce(wire.Part)                                           {}
-func (*conversation) Reserve(context.Context, config.Model, int, int) (int, error) { return 0, nil }
-func (*conversation) Charge(agent.Charge)                                          {}
-func (*conversation) Called(agent.ModelCall)                                       {}
-func (*conversation) Dispatch(context.Context, *agent.Step, int) error             { return nil }
-func (*conversation) Record(context.Context, *agent.Step, int) error               { return nil }
+func (*conversation) KeepSummary(context.Context, int64, string) error { return nil }
+func (*conversation) Announce(wire.Part)                               {}
+func (c *conversation) Reserve(context.Context, config.Model, int, int) (int, error) {
+	return c.outputCap, nil
+}
+func (*conversation) Charge(agent.Charge)                              {}
+func (*conversation) Called(agent.ModelCall)                           {}
+func (*conversation) Dispatch(context.Context, *agent.Step, int) error { return nil }
+func (*conversation) Record(context.Context, *agent.Step, int) error   { return nil }
 
 func (c *conversation) List(context.Context, tool.Caller) ([]provider.Tool, error) {
 	return c.tools, nil

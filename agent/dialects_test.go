@@ -239,3 +239,41 @@ func TestAProbeTriesAToolCall(t *testing.T) {
 	expect.NoError(t, err)
 	expect.Equal(t, "the call", []bool{probe.CalledTool, probe.RefusedTools}, []bool{false, true})
 }
+
+func TestARefusedValueIsNotHeldAgainstOthers(t *testing.T) {
+	t.Parallel()
+	m := startModel(t, anyServer, "m", func(req *fakemodel.Request, s *fakemodel.Stream) {
+		if holds(`"medium"`)(req) {
+			s.Fail(http.StatusBadRequest, "Invalid reasoning_effort: use low or high")
+		}
+		s.Text("done")
+	})
+	c := newConversation(t, "thinking = 'medium'", m)
+	c.mustSay(t, m, "hello")
+	c.entry.Thinking = wire.ThinkingHigh
+	c.mustSay(t, m, "hello")
+	expect.Equal(t, "the effort", gjson.GetBytes(m.Await(3).Body, "reasoning_effort").Str, "high")
+}
+
+func TestWhatTheGatewayAddsCanBeMendedToo(t *testing.T) {
+	t.Parallel()
+	m := startModel(t, fakemodel.OpenAI, "gpt-5.6", obliging)
+	c := newConversation(t, "extra_body = { parallel_tool_calls = false }", m)
+	c.outputCap = 500
+	c.tools = nil
+	c.mustSay(t, m, "hello")
+	expect.Equal(t, "the members", gjson.GetBytes(m.Await(1).Body, "[max_completion_tokens,parallel_tool_calls]").Raw, "[500]")
+
+	m = startModel(t, anyServer, "gpt-5.6", func(req *fakemodel.Request, s *fakemodel.Stream) {
+		if holds(`"none"`)(req) {
+			s.Fail(http.StatusBadRequest, "Unsupported value: 'reasoning_effort' does not support 'none' with this model.")
+		}
+		if len(gjson.GetBytes(req.Body, "tools.0.function.description").Str) > 1024 {
+			s.Fail(http.StatusBadRequest, "Invalid 'tools[0].function.description': string too long. Expected a string with maximum length 1024")
+		}
+		s.Text("done")
+	})
+	c = newConversation(t, "", m)
+	c.tools[0].Description = strings.Repeat("long ", 400)
+	expect.Equal(t, "the reply", c.mustSay(t, m, "hello"), "done")
+}

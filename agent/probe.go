@@ -39,7 +39,7 @@ type Probe struct {
 // ProbeAgent is ProbeModel with an agent's parameters. If the agent has tools, the model is offered them, so that the server
 // checks them, and is asked to call a made-up one. No tool is run.
 func (r *Runner) ProbeAgent(ctx context.Context, entry config.Agent, model config.Model) (probe Probe, err error) {
-	a := newAdaptation(r.backends.of(model), entry)
+	a := newAdaptation(r.backends.of(model), entry, entry.Thinking)
 	req := provider.Request{
 		Model: model.ID, Thinking: entry.Thinking, MaxTokens: probeTokens, Messages: []provider.Message{{Role: provider.RoleUser, Text: "Say OK."}},
 	}

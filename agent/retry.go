@@ -46,6 +46,7 @@ func (l *modelLoop) candidates() []*backend {
 func (l *modelLoop) ask(ctx context.Context) (result provider.Result, err error) {
 	candidates := l.candidates()
 	var refusing []*backend
+	haste := map[*backend]bool{}
 	for i, b := range candidates {
 		wasHealthy := b.isHealthy()
 		result, err = l.askWithRetries(ctx, b, candidates[i+1:], b.entry.Retries)
@@ -58,13 +59,14 @@ func (l *modelLoop) ask(ctx context.Context) (result provider.Result, err error)
 		if failed && affectsOtherTurns(fault) && b.entry.Cooldown > 0 {
 			b.coolingDown.set(1, max(b.entry.Cooldown, min(fault.RetryAfter, maxRetryAfter)))
 		}
-		// A server that fails other turns too is having an outage, which more requests would only add to.
-		if failed && isRefusal(fault) && (wasHealthy || !fault.Transient) {
+		if failed && fault.Refused {
 			refusing = append(refusing, b)
+			// A server that has failed another turn too may be having an outage, to which many more requests would only add.
+			haste[b] = !wasHealthy && affectsOtherTurns(fault)
 		}
 	}
 	for _, b := range refusing {
-		if result, simplerErr := l.askSimpler(ctx, b); !leadsToFallback(simplerErr) {
+		if result, simplerErr := l.askSimpler(ctx, b, haste[b]); !leadsToFallback(simplerErr) {
 			return result, simplerErr
 		}
 	}
@@ -78,15 +80,15 @@ func leadsToFallback(err error) bool {
 }
 
 // askSimpler sends ever plainer and smaller requests to a model that has refused one, so that no old message can fail all later ones.
-func (l *modelLoop) askSimpler(ctx context.Context, b *backend) (provider.Result, error) {
+func (l *modelLoop) askSimpler(ctx context.Context, b *backend, haste bool) (provider.Result, error) {
 	for {
-		change := l.adaptationFor(b).simplify()
+		change := l.adaptationFor(b).simplify(haste)
 		if change == "" {
 			return provider.Result{}, errPassedOver
 		}
 		l.in.Logger.Warn("asking a model again, with a simpler request", "event", "model.simplified", "model", b.model.String(), "change", change)
 		result, err := l.askWithRetries(ctx, b, nil, 0)
-		if fault, failed := errors.AsType[*provider.Error](err); !failed || !isRefusal(fault) {
+		if fault, failed := errors.AsType[*provider.Error](err); !failed || !fault.Refused {
 			return result, err
 		}
 	}
@@ -110,6 +112,10 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []
 		result, full, err := l.try(ctx, r)
 		if errors.Is(err, errEmptyAnswer) && !r.wasEmpty {
 			r.wasEmpty = true
+			continue
+		}
+		// What made the model fall silent or decline may be an earlier message that it treated alike.
+		if (errors.Is(err, errEmptyAnswer) || result.Stop == provider.StopRefusal) && l.adaptationFor(b).dropUnanswered() {
 			continue
 		}
 		fault, failed := errors.AsType[*provider.Error](err)

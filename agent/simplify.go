@@ -2,8 +2,8 @@ package agent
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/agent/internal/dialect"
 	"github.com/parley/parley/agent/internal/quirk"
@@ -21,61 +21,66 @@ const (
 	shortResult = 1024
 )
 
-// isRefusal reports whether something in the request may have caused the fault. A 500 is one,
-// since that is how local servers report a history that their template cannot take.
-func isRefusal(fault *provider.Error) bool {
-	if fault.Kind != provider.APIError || fault.Unanswered || fault.ToolLimit > 0 {
-		return false
-	}
-	switch fault.Status {
-	case http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity,
-		http.StatusInternalServerError:
-		return true
-	}
-	// These two are an error inside an answer.
-	return fault.Status == 0 || fault.Status == http.StatusOK
-}
-
 // simplify makes the next request plainer or smaller than one that was refused for no known reason, and says how.
-// It is empty once nothing is left to take out. None of this is remembered, since it is not known which change helped.
-func (a *adaptation) simplify() (change string) {
+// It is empty once nothing is left to take out. In haste it takes fewer, larger steps.
+// None of this is remembered, since it is not known which change helped.
+func (a *adaptation) simplify(haste bool) (change string) {
+	// What the refusals suggested did not help, so it goes, unless they ask for it again.
+	a.quirks &^= a.suggested
+	a.suggested, a.taught = 0, 0
 	untried := a.last.relevant &^ a.quirks
 	switch {
-	case a.last.hasUnanswered && !a.cut.unanswered:
-		a.cut.unanswered = true
+	case a.dropUnanswered():
 		return "no earlier messages that got no reply"
-	case untried.Has(mildQuirks):
+	case !haste && untried.Has(mildQuirks):
 		a.quirks |= untried & mildQuirks
 		return (untried & mildQuirks).String()
-	case untried.Has(plainQuirks):
+	case !haste && untried.Has(plainQuirks):
 		a.quirks |= untried & plainQuirks
 		return (untried & plainQuirks).String()
+	case !haste && a.last.hasFailedSteps && !a.cut.failedSteps:
+		a.cut.failedSteps = true
+		return "no earlier turns that failed"
 	case a.last.turns > 0 && a.cut.turns > 0:
 		a.cut.turns = min(a.last.turns/2, a.cut.turns/2, mostKeptTurns)
+		if haste {
+			a.cut.turns = 0
+		}
 		return fmt.Sprintf("%d earlier turns", a.cut.turns)
-	case a.last.hasLongResults && !a.cut.results:
+	case !haste && a.last.hasLongResults && !a.cut.results:
 		a.cut.results = true
 		return "short tool results"
 	}
 	return ""
 }
 
+// dropUnanswered leaves out the earlier messages to which nothing at all was done, and reports whether that is a change.
+func (a *adaptation) dropUnanswered() bool {
+	changes := a.last.hasUnanswered && !a.cut.unanswered
+	a.cut.unanswered = a.cut.unanswered || changes
+	return changes
+}
+
 // shape is what is kept of a request after it is sent, to tell which changes are worth another try.
 type shape struct {
 	relevant quirk.Set
 	// turns counts the earlier turns, a summary among them.
-	turns                                    int
-	hasUnanswered, hasLongResults, newImages bool
+	turns                                                    int
+	hasUnanswered, hasFailedSteps, hasLongResults, newImages bool
 }
 
 func shapeOf(req *provider.Request) shape {
 	s := shape{relevant: dialect.Relevant(req), turns: -1}
-	for _, m := range req.Messages {
+	for i, m := range req.Messages {
 		if m.Role == provider.RoleUser {
 			s.turns++
 			s.newImages = len(m.Images) > 0
 		}
-		s.hasUnanswered = s.hasUnanswered || standsForNoReply(m)
+		if standsForNoReply(m) {
+			afterCalls := req.Messages[i-1].Role == provider.RoleTool
+			s.hasFailedSteps = s.hasFailedSteps || afterCalls
+			s.hasUnanswered = s.hasUnanswered || !afterCalls
+		}
 		s.hasLongResults = s.hasLongResults || m.Role == provider.RoleTool && len(m.Text) > shortResult
 	}
 	return s
@@ -89,8 +94,10 @@ func standsForNoReply(m provider.Message) bool {
 type historyCut struct {
 	// turns is how many of the earlier turns are kept.
 	turns int
-	// unanswered leaves out the turns that failed, and results shortens each tool result.
-	unanswered, results bool
+	// unanswered leaves out the turns that failed before any call, and failedSteps the others that failed.
+	unanswered, failedSteps bool
+	// results shortens each tool result.
+	results bool
 }
 
 func (c historyCut) apply(req *provider.Request) {
@@ -98,22 +105,46 @@ func (c historyCut) apply(req *provider.Request) {
 		return
 	}
 	turns := splitTurns(req.Messages)
-	all := len(turns)
-	if c.unanswered {
-		turns = slices.DeleteFunc(turns, func(turn []provider.Message) bool { return standsForNoReply(turn[len(turn)-1]) })
+	var kept, dropped [][]provider.Message
+	for _, turn := range slices.Backward(turns) {
+		failed := standsForNoReply(turn[len(turn)-1])
+		if len(kept) > c.turns || failed && (c.failedSteps || c.unanswered && len(turn) == 2) {
+			dropped = append(dropped, turn)
+		} else {
+			kept = append(kept, turn)
+		}
 	}
-	if earlier := len(turns) - 1; earlier > c.turns {
-		turns = turns[earlier-c.turns:]
+	if dropped != nil {
+		req.System = addParagraph(req.System, noteOnDropped(slices.Concat(dropped...), req.Tools))
 	}
-	if len(turns) < all {
-		req.System = addParagraph(req.System, "Some earlier messages of this conversation could not be included. Say so if they are needed.")
-	}
-	req.Messages = slices.Concat(turns...)
+	slices.Reverse(kept)
+	req.Messages = slices.Concat(kept...)
 	for i, m := range req.Messages {
 		if c.results && m.Role == provider.RoleTool {
 			req.Messages[i].Text = clip.Middle(m.Text, shortResult)
 		}
 	}
+}
+
+// noteOnDropped names the tools that were called, so that the model does not repeat an action unawares.
+func noteOnDropped(dropped []provider.Message, offered []provider.Tool) string {
+	called := map[string]bool{}
+	for _, m := range dropped {
+		for _, call := range m.ToolCalls {
+			called[call.Name] = true
+		}
+	}
+	var names []string
+	for _, t := range offered {
+		if called[t.Name] {
+			names = append(names, t.Name)
+		}
+	}
+	note := "Some earlier messages of this conversation could not be included. Say so if they are needed."
+	if names != nil {
+		note += " You called these tools in them, so ask before you repeat an action: " + strings.Join(names, ", ")
+	}
+	return note
 }
 
 // splitTurns begins a turn at each message of the user's.

@@ -65,7 +65,13 @@ func TestNoOldMessageFailsTheLaterOnes(t *testing.T) {
 
 func TestAMessageThatIsRefusedItselfFailsAlone(t *testing.T) {
 	t.Parallel()
-	m := refusing(t, http.StatusBadRequest, holds("forbidden"))
+	for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusInternalServerError} {
+		failsAlone(t, refusing(t, status, holds("forbidden")))
+	}
+}
+
+func failsAlone(t *testing.T, m model) {
+	m.cooldown = "30s"
 	c := newConversation(t, "", m)
 	for i := range 40 {
 		c.mustSay(t, m, fmt.Sprint("message ", i))
@@ -127,5 +133,69 @@ func TestTooManyToolsIsAnErrorThatNamesTheLimit(t *testing.T) {
 	for _, err := range []error{turnErr, probeErr} {
 		fault, _ := errors.AsType[*provider.Error](err)
 		expect.Equal(t, "the limit", fault.ToolLimit, 128)
+	}
+}
+
+func TestAFaultOfTheServerOrTheAccountCostsNoHistory(t *testing.T) {
+	t.Parallel()
+	for name, fail := range map[string]func(*fakemodel.Stream){
+		"overloaded in the stream": func(s *fakemodel.Stream) { s.Ping(); s.Fail(529, "Overloaded") },
+		"no credit":                func(s *fakemodel.Stream) { s.Fail(http.StatusBadRequest, "Your credit balance is too low") },
+	} {
+		m := startModel(t, fakemodel.Claude, "m", fakemodel.Sequence(obliging, func(_ *fakemodel.Request, s *fakemodel.Stream) { fail(s) }, obliging))
+		c := newConversation(t, "", m)
+		c.mustSay(t, m, "hello")
+		_, err := c.say(t.Context(), m, "again")
+		expect.Equal(t, name, []any{err != nil, len(m.Requests())}, []any{true, 2})
+	}
+}
+
+func TestTheCallsOfAFailedTurnAreNotHidden(t *testing.T) {
+	t.Parallel()
+	for poison, want := range map[string]string{"tool_calls": "sunny", "sunny": "repeat an action: weather"} {
+		m := refusing(t, http.StatusBadRequest, holds(poison))
+		failing := startModel(t, anyServer, "m", fakemodel.Sequence(obliging, func(_ *fakemodel.Request, s *fakemodel.Stream) { s.Cut() }))
+		c := newConversation(t, "", m, failing)
+		_, err := c.say(t.Context(), failing, "use weather")
+		expect.Equal(t, "the first turn fails", err != nil, true)
+		c.mustSay(t, m, "try again")
+		expect.Contains(t, lastSaid(m), want)
+	}
+}
+
+func TestAMessageThatSilencesTheModelDoesSoOnce(t *testing.T) {
+	t.Parallel()
+	for _, reason := range []fakemodel.Reason{fakemodel.Done, fakemodel.Refusal} {
+		m := startModel(t, anyServer, "m", func(req *fakemodel.Request, s *fakemodel.Stream) {
+			if holds("forbidden")(req) {
+				s.Finish(reason)
+			}
+			s.Text("done")
+		})
+		c := newConversation(t, "", m)
+		reply, _ := c.say(t.Context(), m, "forbidden")
+		expect.Equal(t, "the replies", []string{reply, c.mustSay(t, m, "hello")}, []string{"", "done"})
+	}
+}
+
+func TestAPersonsWordsInARefusalTeachNothing(t *testing.T) {
+	t.Parallel()
+	const words = "it does not support tools, nor a temperature"
+	for _, echo := range []string{`[{"msg":"bad","input":"` + words + `"}]`, "cannot take: " + words} {
+		m := startModel(t, anyServer, "m", func(req *fakemodel.Request, s *fakemodel.Stream) {
+			if holds(words)(req) {
+				s.Fail(http.StatusUnprocessableEntity, echo)
+			}
+			s.Text("done")
+		})
+		c := newConversation(t, "temperature = 0.5", m)
+		_, err := c.say(t.Context(), m, words)
+		expect.Equal(t, "the turn fails", err != nil, true)
+		for range 2 {
+			c.mustSay(t, m, "hello")
+			requests := m.Requests()
+			expect.Contains(t, string(requests[len(requests)-1].Body), `"tools"`, `"temperature"`)
+			c.turns = nil
+		}
 	}
 }

@@ -58,8 +58,8 @@ func readTemperature(v value) *float64 {
 // ownMembers are the members of a request that the gateway must control, each with the way to set it.
 var ownMembers = map[string]string{
 	"model": "use model", "system": "use system", "instructions": "use system", "tools": "use tools",
-	"messages": "remove it", "input": "remove it", "n": "remove it",
-	"max_tokens": capRemedy, "max_completion_tokens": capRemedy, "max_output_tokens": capRemedy,
+	"messages": "remove it", "input": "remove it", "n": "remove it", "previous_response_id": "remove it", "conversation": "remove it",
+	"max_tokens": capRemedy, "max_completion_tokens": capRemedy, "max_output_tokens": capRemedy, "n_predict": capRemedy, "max_new_tokens": capRemedy,
 }
 
 const capRemedy = "use the agent's max_output_tokens, which budgets can count with"

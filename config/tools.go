@@ -201,8 +201,9 @@ func readApproval(t *table, inherited Approval) Approval {
 
 var (
 	variableName = regexp.MustCompile(`^[^=\x00\s]+$`)
+	authScheme   = regexp.MustCompile(`(?i)^(bearer|basic|token|key|api-?key) +`)
 	// credentialName matches what secretKey does not, among headers and variables.
-	credentialName = regexp.MustCompile(`(?i)authorization|cookie|credential|(^|_)(pass|pwd|pat)$`)
+	credentialName = regexp.MustCompile(`(?i)authorization|(^|[-_])auth$|cookie|credential|(^|_)(pass|pwd|pat)$`)
 )
 
 func validHeader(name, text string) bool {
@@ -221,7 +222,7 @@ func readPairs(v value, valid func(name, text string) bool) map[string]string {
 		}
 		if secretKey.MatchString(name) || credentialName.MatchString(name) {
 			v.reader.keepSecret(text)
-			v.reader.keepSecret(strings.TrimPrefix(strings.TrimPrefix(text, "Bearer "), "Basic "))
+			v.reader.keepSecret(authScheme.ReplaceAllString(text, ""))
 		}
 		v.reader.keepURLSecrets(text)
 		pairs[name] = text

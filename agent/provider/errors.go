@@ -37,6 +37,8 @@ type Error struct {
 	StaleConnection bool
 	// Window is the model's context size in tokens, where an overflow error names it.
 	Window int
+	// Refused says that something in the request may be the cause, so that a simpler one may be answered.
+	Refused bool
 	// ToolLimit is the most tools that the server takes, where it refused more.
 	ToolLimit int
 	// Remedies are the changes to the request that the server's words suggest, for the model loop to try.

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Both providers limit a tool's name to this length, and to the characters that nameRune keeps.
+// Providers limit a tool's name to this length, and to the characters that nameRune keeps.
 const maxName = 64
 
 func nameRune(r rune) rune {
@@ -28,6 +28,10 @@ func assignNames(offers []Offer) {
 			wanted = o.Ref.Server + "__" + wanted
 		}
 		wanted = strings.Map(nameRune, wanted)
+		if first := wanted[0]; first == '-' || '0' <= first && first <= '9' {
+			// Gemini refuses a name that starts so.
+			wanted = "_" + wanted
+		}
 		name := wanted[:min(len(wanted), maxName)]
 		for n := 2; taken[name]; n++ {
 			suffix := "_" + strconv.Itoa(n)

@@ -6,13 +6,13 @@ import "regexp"
 const maxPlaceholder = 64
 
 const (
-	word      = `(?:[a-z]+\d{0,3}[a-z]*|[A-Z]+\d{0,3}[A-Z]*|[a-z]*(?:[A-Z][a-z]{2,})+|\d+)`
+	word      = `(?:[a-z]+\d{0,3}[a-z]*|[A-Z]+\d{0,3}[A-Z]*|[a-z]*(?:[A-Z][a-z]{2,})+|\d{1,10})`
 	separator = `[-_.\s]`
 )
 
 var (
 	onlyWords = regexp.MustCompile(`^` + separator + `*` + word + `(?:` + separator + `+` + word + `)*` + separator + `*$`)
-	telltale  = regexp.MustCompile(`(?i)your|example|placeholder|replace|insert|change.?me|xxxx|[-_]here|_(token|key)\.?$`)
+	telltale  = regexp.MustCompile(`(?i)your|example|placeholder|replace|insert|change.?me|xxxx|[-_]here|(?-i:_(TOKEN|KEY)(_|\.?$))`)
 )
 
 // isPlaceholder recognises what documentation writes in place of a key, such as YOUR_TOKEN_HERE.

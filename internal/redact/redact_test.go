@@ -47,13 +47,13 @@ func TestAPlaceholderStaysAsWritten(t *testing.T) {
 	for _, text := range []string{
 		`curl -H "Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE"`, "sk-your-openai-api-key-goes-here", "Bearer GITHUB_PERSONAL_ACCESS_TOKEN.",
 		"sk-ant-api03-" + strings.Repeat("x", 40), "ghp_" + strings.Repeat("X", 36), "xoxb-your-bot-token-here\n", "AKIA" + "IOSFODNN7EXAMPLE",
-		"whsec_yourWebhookSigningSecret", "Bearer replace-with-a-real-access-token",
+		"Bearer ACCESS_TOKEN_FROM_STEP_1", "whsec_yourWebhookSigningSecret", "Bearer replace-with-a-real-access-token",
 	} {
 		if got := redactor.String(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
-	for _, key := range []string{"sk-your-" + filler, "sk-" + filler + "-example", "sk-" + strings.Repeat("your-", 14) + filler, "AKIA" + "QWERTZUIOPASDFGH"} {
+	for _, key := range []string{"sk-acme_prod_48151623421234_key", "sk-your-" + filler, "sk-" + filler + "-example", "sk-" + strings.Repeat("your-", 14) + filler, "AKIA" + "QWERTZUIOPASDFGH"} {
 		if got := redactor.String(key); got != redact.Mask {
 			t.Errorf("%q became %q", key, got)
 		}

@@ -8,11 +8,13 @@
 package dialect
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/agent/internal/quirk"
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/clip"
 	"github.com/parley/parley/wire"
 )
 
@@ -29,6 +31,8 @@ type Protocol struct {
 // SmallOutputCap is an output cap that every current model takes.
 const SmallOutputCap = 4096
 
+const shortDescription = 1024
+
 // Apply returns the request as the protocol and req.Quirks demand it. The quirks that concern one protocol's own
 // members are left to that protocol's encoder.
 //
@@ -41,6 +45,11 @@ func Apply(req provider.Request, p Protocol) provider.Request {
 		req.System = paragraphs(req.System, "Your tools are unavailable, because this model cannot call tools. Say so if they are needed.")
 	}
 	req.Tools = fitTools(req.Tools, schemaStyle{plain: q.Has(quirk.PlainSchemas), wordProperties: p.WordProperties})
+	for i, t := range req.Tools {
+		if q.Has(quirk.ShortDescriptions) {
+			req.Tools[i].Description = clip.Middle(t.Description, shortDescription)
+		}
+	}
 	fitParameters(&req)
 
 	messages := slices.Clone(req.Messages)
@@ -64,6 +73,9 @@ func Apply(req provider.Request, p Protocol) provider.Request {
 
 func fitParameters(req *provider.Request) {
 	q := req.Quirks
+	if len(req.Tools) == 0 {
+		req.ExtraBody = Without(req.ExtraBody, "tool_choice", "parallel_tool_calls")
+	}
 	if q.Has(quirk.NoTemperature) {
 		req.Temperature = nil
 	}
@@ -78,9 +90,22 @@ func fitParameters(req *provider.Request) {
 	}
 }
 
+// Without returns a JSON object, which may be nil, without the named members.
+func Without(object json.RawMessage, names ...string) json.RawMessage {
+	var members map[string]json.RawMessage
+	if len(object) == 0 || json.Unmarshal(object, &members) != nil {
+		return object
+	}
+	for _, name := range names {
+		delete(members, name)
+	}
+	return encodeJSON(members)
+}
+
 // Relevant returns the quirks that may change the request. To send it again with any other would be in vain.
 func Relevant(req *provider.Request) quirk.Set {
-	relevant := quirk.NoStreamOptions | quirk.NoStreaming | quirk.NoEncryptedReasoning
+	// A budget may yet give the request an output cap.
+	relevant := quirk.MaxCompletionTokens | quirk.NoStreamOptions | quirk.NoStreaming | quirk.NoEncryptedReasoning
 	add := func(applies bool, quirks quirk.Set) {
 		if applies {
 			relevant |= quirks
@@ -89,10 +114,9 @@ func Relevant(req *provider.Request) quirk.Set {
 	thinks := req.Thinking != "" && req.Thinking != wire.ThinkingOff
 	add(thinks, quirk.NoEffort|quirk.AdaptiveThinking|quirk.NoReasoningSummary)
 	add(req.Thinking == wire.ThinkingMinimal, quirk.LowForMinimal)
-	add(len(req.Tools) > 0, quirk.PlainSchemas|quirk.NoEmptySchemas|quirk.EffortNoneWithTools|quirk.NoTools)
-	add(len(req.Tools) > 0 && thinks, quirk.NoEffortWithTools)
+	add(len(req.Tools) > 0, quirk.PlainSchemas|quirk.NoEmptySchemas|quirk.ShortDescriptions|quirk.EffortNoneWithTools|quirk.NoTools)
+	add(len(req.Tools) > 0 && (thinks || req.Quirks.Has(quirk.EffortNoneWithTools)), quirk.NoEffortWithTools)
 	add(req.Temperature != nil, quirk.NoTemperature)
-	add(req.MaxTokens > 0, quirk.MaxCompletionTokens)
 	add(req.MaxTokens == 0 || req.MaxTokens > SmallOutputCap, quirk.SmallOutputCap)
 	add(req.System != "", quirk.NoSystemRole)
 	newest := lastOfUser(req.Messages)

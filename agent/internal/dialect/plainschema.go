@@ -3,6 +3,7 @@ package dialect
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -48,6 +49,12 @@ func (s *simplifier) simplify(schema object, depth int) object {
 		plain["enum"] = values
 	} else if values != nil {
 		rest["enum"] = values
+	}
+	if values := objectAt(schema, "additionalProperties"); values != nil {
+		rest["additionalProperties"] = values
+	}
+	if schema["type"] == nil && plain["type"] == "string" && plain["enum"] == nil {
+		rest["type"] = "any"
 	}
 	if len(rest) > 0 {
 		describe(plain, "Constraints", rest)
@@ -141,11 +148,20 @@ func resolve(root, schema object) object {
 	if !local {
 		return nil
 	}
+	var at any = root
 	for _, name := range strings.Split(path, "/")[1:] {
-		root = objectAt(root, strings.NewReplacer("~1", "/", "~0", "~").Replace(name))
+		list, _ := at.([]any)
+		table, _ := at.(object)
+		at = table[unescapePointer.Replace(name)]
+		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(list) {
+			at = list[i]
+		}
 	}
-	return root
+	target, _ := at.(object)
+	return target
 }
+
+var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
 
 // typeOf picks one type, or tells it from the other keywords.
 func typeOf(schema object) any {

@@ -140,6 +140,7 @@ var rules = []rule{
 	},
 
 	// Parameters that a compatible server may not know. These have no one source: each pattern is the parameter's own name.
+	{quirks: quirk.ShortDescriptions, refusal: `description.{0,20}too long`},
 	{quirks: quirk.NoStreamOptions, refusal: `stream_options`},
 	{quirks: quirk.NoStreaming, refusal: `verified to stream|tools with stream|stream(ing)?.? (is not|does not) support`},
 	{quirks: quirk.SmallOutputCap, refusal: `max_\w*tokens.*(too large|maximum|valid range|less than)`},

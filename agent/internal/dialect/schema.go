@@ -50,7 +50,7 @@ func fitTools(tools []provider.Tool, style schemaStyle) []provider.Tool {
 // fitSchema returns a schema that needs no change as it is, with its properties in their author's order.
 // A changed one may allow more than the original: the tool's server checks the arguments in any case.
 func fitSchema(raw json.RawMessage, style schemaStyle) json.RawMessage {
-	root := decodeObject(raw)
+	root := decodeWithBranchesAsDefinitions(raw)
 	flattenRoot(root)
 	repair(root, style)
 	if style.plain {
@@ -60,6 +60,20 @@ func fitSchema(raw json.RawMessage, style schemaStyle) json.RawMessage {
 		return raw
 	}
 	return encodeJSON(root)
+}
+
+var branchReference = regexp.MustCompile(`"#/(allOf|anyOf|oneOf)/(\d+)`)
+
+// decodeWithBranchesAsDefinitions keeps the references into the root's branches valid, once flattenRoot has removed those.
+func decodeWithBranchesAsDefinitions(raw json.RawMessage) object {
+	root := decodeObject(branchReference.ReplaceAll(raw, []byte(`"#/$$defs/$1$2`)))
+	for _, match := range branchReference.FindAllStringSubmatch(string(raw), -1) {
+		if objectAt(root, "$defs") == nil {
+			root["$defs"] = object{}
+		}
+		objectAt(root, "$defs")[match[1]+match[2]] = resolve(root, object{"$ref": match[0][1:]})
+	}
+	return root
 }
 
 // decodeObject returns an empty object for anything else.
@@ -88,6 +102,7 @@ func flattenRoot(root object) {
 		properties = object{}
 	}
 	required := listAt(root, "required")
+	gather := gatherer{root: root, seen: map[string]bool{"#": true}}
 	if _, refers := root["$ref"]; refers {
 		root["allOf"] = append(listAt(root, "allOf"), object{"$ref": root["$ref"]})
 	}
@@ -95,10 +110,8 @@ func flattenRoot(root object) {
 		var choices []any
 		for _, branch := range listAt(root, keyword) {
 			part, _ := branch.(object)
+			gather.addProperties(part, properties)
 			part = resolve(root, part)
-			for name, schema := range objectAt(part, "properties") {
-				properties[name] = either(properties[name], schema)
-			}
 			if keyword == "allOf" {
 				required = append(required, listAt(part, "required")...)
 			} else if names := listAt(part, "required"); names != nil {
@@ -116,6 +129,28 @@ func flattenRoot(root object) {
 	root["properties"] = properties
 	if required != nil {
 		root["required"] = required
+	}
+}
+
+// gatherer collects the properties of a branch, and of the branches within it. It follows each reference once.
+type gatherer struct {
+	root object
+	seen map[string]bool
+}
+
+func (g gatherer) addProperties(branch, into object) {
+	if reference, refers := branch["$ref"].(string); refers && !g.seen[reference] {
+		g.seen[reference] = true
+		g.addProperties(resolve(g.root, branch), into)
+	}
+	for name, schema := range objectAt(branch, "properties") {
+		into[name] = either(into[name], schema)
+	}
+	for _, keyword := range combinators {
+		for _, entry := range listAt(branch, keyword) {
+			inner, _ := entry.(object)
+			g.addProperties(inner, into)
+		}
 	}
 }
 

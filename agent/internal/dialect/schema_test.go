@@ -37,6 +37,12 @@ func TestSchemasAreMended(t *testing.T) {
 		},
 		{style: plain, schema: `{"properties":{"a":{"anyOf":[{"const":"x"},{"const":"y"},{"type":"null"}]}}}`, path: "properties.a", want: `{"type":"string","enum":["x","y"]}`},
 		{style: plain, schema: `{"properties":{"a":{"anyOf":[{"type":"string"},{"const":"y"}]}}}`, path: "properties.a", want: `{"type":"string"}`},
+		{schema: `{"allOf":[{"oneOf":[{"properties":{"a":{}}},{"properties":{"b":{}}}]}]}`, path: "properties", want: `{"a":{},"b":{}}`},
+		{
+			schema: `{"anyOf":[{"properties":{"a":{"type":"integer"}}},{"properties":{"b":{"$ref":"#/anyOf/0/properties/a"}}}]}`,
+			path:   "[properties.b,$defs.anyOf0.properties.a]", want: `[{"$ref":"#/$defs/anyOf0/properties/a"},{"type":"integer"}]`,
+		},
+		{style: plain, schema: `{"properties":{"a":{"anyOf":[{"type":"boolean"}]},"b":{"$ref":"#/properties/a/anyOf/0"}}}`, path: "properties.b", want: `{"type":"boolean"}`},
 		{style: plain, schema: `{"properties":{"a":{"enum":[1,2]}}}`, path: "properties.a", want: `{"type":"number","description":"Constraints: {\"enum\":[1,2]}"}`},
 		{
 			style: plain, schema: `{"properties":{"a":{"anyOf":[{"$ref":"#/$defs/p"},{"type":"null"}],"description":"A place"}},

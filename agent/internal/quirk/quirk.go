@@ -31,6 +31,8 @@ const (
 	NoReasoningSummary
 	// NoEmptySchemas sends no schema for a tool without arguments.
 	NoEmptySchemas
+	// ShortDescriptions cuts each tool's description to 1,024 bytes.
+	ShortDescriptions
 	// PlainSchemas keeps the keywords that every server knows, and puts the others in descriptions.
 	PlainSchemas
 	// NoTemperature leaves the temperature to the server.
@@ -63,7 +65,7 @@ const (
 var effects = []string{
 	"short call IDs", "a reply between tool results and their images", "reasoning_content on every reply", "stand-in thought signatures",
 	"max_completion_tokens", "adaptive thinking", "low effort in place of minimal", "no stream_options", "no encrypted reasoning",
-	"no reasoning summary", "no empty tool schemas", "plain tool schemas", "no temperature",
+	"no reasoning summary", "no empty tool schemas", "short tool descriptions", "plain tool schemas", "no temperature",
 	"no reasoning while it has tools (the kind openai-responses allows both)", "no thinking level while it has tools", "no thinking level",
 	"a small output cap", "no streaming", "no reasoning handed back", "earlier tool calls as text", "no system role",
 	"no earlier images", "no images", "no tools",

@@ -20,9 +20,11 @@ const (
 	maxRefusalBytes = 1000
 )
 
-// refusalStatuses are those with which servers refuse something in the request.
+// refusalStatuses are those with which servers refuse something in the request. A chat template's complaint comes as a 500,
+// OpenRouter's about a capability as a 404, and a moderator's or a firewall's as a 403.
 var refusalStatuses = []int{
-	http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusNotImplemented,
+	http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity,
+	http.StatusInternalServerError,
 }
 
 var (
@@ -30,8 +32,13 @@ var (
 		`(exceed|greater than|larger than|longer than|overflow).{0,40}context.(size|window|limit|length)|` +
 		`context.(size|window|limit|length).{0,40}(exceed|overflow|is full|reached)|` +
 		`exceeds the maximum number of tokens|exceeded (the )?(model )?token limit|token count.{0,40}exceeds|reduce the length of the messages`)
-	toolLimitWording = regexp.MustCompile(`(?i)\btools\b.{0,80}(?:maximum length|maximum number of items is|at most) (\d+)`)
-	windowWording    = regexp.MustCompile(`(?i)(?:(?:context|prompt) length (?:is|of) (?:only )?|context size \(|tokens allowed \(|` +
+	toolLimitWording = regexp.MustCompile(`(?i)\btools['"]?[: ].{0,80}(?:array with maximum length|maximum number of items is|at most) (\d+)`)
+	accountWording   = regexp.MustCompile(`(?i)api.key|credit balance|billing`)
+	// echoedInput begins the part in which a validator repeats the request, whose words must not pass for the server's.
+	echoedInput = regexp.MustCompile(`(?s)(['"]input\\?['"]:|input_value=).*`)
+	// requestCode matches the codes with which the Responses API fails a response for what was sent.
+	requestCode   = regexp.MustCompile(`^invalid_|image|_policy`)
+	windowWording = regexp.MustCompile(`(?i)(?:(?:context|prompt) length (?:is|of) (?:only )?|context size \(|tokens allowed \(|` +
 		`\d(?: tokens)? > )(\d+)`)
 	missingModelWording = regexp.MustCompile(`(?i)not a valid model|model not exist|model \S+ (not found|does not exist)`)
 	mentionsModel       = regexp.MustCompile(`(?i)\bmodels?\b|no endpoints found`)
@@ -45,8 +52,9 @@ var statusOfName = map[string]int{
 	"permission_error":      http.StatusForbidden,
 	"not_found_error":       http.StatusNotFound,
 	"request_too_large":     http.StatusRequestEntityTooLarge,
-	"invalid_prompt":        http.StatusBadRequest,
-	"invalid_image":         http.StatusBadRequest,
+	"overloaded_error":      http.StatusServiceUnavailable,
+	"api_error":             http.StatusBadGateway,
+	"server_error":          http.StatusBadGateway,
 	"rate_limit_error":      http.StatusTooManyRequests,
 	"rate_limit_exceeded":   http.StatusTooManyRequests,
 	"timeout_error":         http.StatusGatewayTimeout,
@@ -86,6 +94,9 @@ func parseErrorBody(body []byte) errorBody {
 func StreamError(body []byte) *provider.Error {
 	c := parseErrorBody(body[:min(len(body), maxErrorBytes)])
 	status, _ := strconv.Atoi(c.code)
+	if requestCode.MatchString(c.code) {
+		status = http.StatusBadRequest
+	}
 	if status < 400 || status > 599 {
 		status = cmp.Or(statusOfName[c.code], statusOfName[c.kind], http.StatusInternalServerError)
 	}
@@ -131,11 +142,11 @@ func (c errorBody) classify(status int) *provider.Error {
 	default:
 		failure.Transient = status == http.StatusConflict || status >= 500 && status != http.StatusNotImplemented
 	}
-	// A chat template's complaint comes as a 500, and OpenRouter's about a capability as a 404.
 	if failure.Kind != provider.ContextOverflow && slices.Contains(refusalStatuses, status) {
-		words := c.message[:min(len(c.message), maxRefusalBytes)]
+		words := echoedInput.ReplaceAllString(c.message[:min(len(c.message), maxRefusalBytes)], "")
 		failure.Remedies = dialect.Remedies(words)
 		failure.ToolLimit = numberIn(words, toolLimitWording)
+		failure.Refused = failure.Kind == provider.APIError && failure.ToolLimit == 0 && !accountWording.MatchString(words)
 	}
 	return failure
 }

@@ -80,7 +80,7 @@ func (s slot) message(text string) item {
 	}
 	return item{
 		Type: messageItem, ID: s.ID, Role: provider.RoleAssistant, Phase: s.Phase, Status: "completed",
-		Content: []part{{Type: "output_text", Text: text, Annotations: []any{}}},
+		Content: []part{{Type: "output_text", Text: text, Annotations: []any{}, Logprobs: []any{}}},
 	}
 }
 

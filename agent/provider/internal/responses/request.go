@@ -2,6 +2,7 @@ package responses
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/parley/parley/agent/internal/quirk"
 	"github.com/parley/parley/agent/provider"
@@ -65,6 +66,7 @@ type part struct {
 	Type        string `json:"type"`
 	Text        string `json:"text,omitempty"`
 	Annotations []any  `json:"annotations,omitzero"`
+	Logprobs    []any  `json:"logprobs,omitzero"`
 	ImageURL    string `json:"image_url,omitempty"`
 	Detail      string `json:"detail,omitempty"`
 }
@@ -86,12 +88,19 @@ func newRequest(req provider.Request, images *exchange.Images) *request {
 	for _, t := range req.Tools {
 		out.Tools = append(out.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
 	}
+	// A model that has labelled its messages wants its final ones labelled too.
+	usesPhases := false
 	for _, m := range req.Messages {
 		switch m.Role {
 		case provider.RoleUser:
 			out.Input = append(out.Input, userItem(m, images))
 		case provider.RoleAssistant:
-			out.Input = append(out.Input, exchange.DecodeReplay[layout](author(req), m.Replay).arrange(m)...)
+			l := exchange.DecodeReplay[layout](author(req), m.Replay)
+			usesPhases = usesPhases || slices.ContainsFunc(l, func(s slot) bool { return s.Phase != "" })
+			if usesPhases && len(m.ToolCalls) == 0 {
+				l = layout{{Type: messageItem, Phase: "final_answer"}}
+			}
+			out.Input = append(out.Input, l.arrange(m)...)
 		case provider.RoleTool:
 			out.Input = append(out.Input, item{Type: resultItem, CallID: m.ToolCallID, Output: m.Text})
 		}
