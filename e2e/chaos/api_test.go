@@ -86,14 +86,12 @@ func fetch[T any](ctx context.Context, r *run, method, path string, body []byte)
 func (r *run) compose(ctx context.Context, conversation, message string) object {
 	script := scriptOf(message)
 	request := object{"conversationId": conversation, "content": message, "clientMessageId": message, "agentId": cmp.Or(script.agent, usualAgent)}
-	if script.hasFile {
-		file := fetch[struct{ ID string }](ctx, r, http.MethodPost, "/api/attachments?name="+fileName, []byte(crashcheck.FileFor(message)))
+	if script.fileName != "" {
+		file := fetch[struct{ ID string }](ctx, r, http.MethodPost, "/api/attachments?name="+script.fileName, []byte(crashcheck.FileFor(message)))
 		request["attachments"] = []object{{"id": file.ID}}
 	}
 	return request
 }
-
-const fileName = "notes.txt"
 
 // approvalRequest is a tool call that waits for its sender.
 type approvalRequest struct{ ApprovalID, Arguments string }

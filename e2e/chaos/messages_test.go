@@ -16,8 +16,9 @@ type script struct {
 	share int
 
 	// agent is set for a message that is not for the usual agent. A chat cannot choose one, and sends a plain message in its place.
-	agent   string
-	hasFile bool
+	agent string
+	// fileName is set for a message that has a file.
+	fileName string
 	// decision is the sender's answer to an approval request: "approve" or "deny".
 	decision string
 
@@ -36,7 +37,8 @@ var scripts = []script{
 	{kind: crashcheck.Plain, share: 18},
 	{kind: crashcheck.Slow, share: 1, firstPause: 1500 * time.Millisecond},
 	{kind: crashcheck.Long, share: 4},
-	{kind: crashcheck.File, share: 3, hasFile: true},
+	{kind: crashcheck.File, share: 2, fileName: "notes.txt"},
+	{kind: crashcheck.Document, share: 1, fileName: "notes.html"},
 	{kind: crashcheck.Tool, share: 3, tool: freeTool},
 	{kind: crashcheck.Approved, share: 2, tool: guardedTool, decision: "approve"},
 	{kind: crashcheck.Denied, share: 1, tool: guardedTool, decision: "deny"},

@@ -50,7 +50,7 @@ func (r *run) newDiscord() *platform {
 		post: func(chat int64, text string, file []byte) {
 			m := fakediscord.Message{ChannelID: fmt.Sprint(chat), AuthorID: "3001", Content: text}
 			if file != nil {
-				m.Files = []fakediscord.File{{Name: fileName, MimeType: "text/plain", Data: file}}
+				m.Files = []fakediscord.File{{Name: scriptOf(text).fileName, MimeType: "text/plain", Data: file}}
 			}
 			fake.Post(m)
 		},
@@ -69,7 +69,7 @@ func (r *run) newTelegram() *platform {
 		post: func(chat int64, text string, file []byte) {
 			m := faketelegram.Message{Chat: chat, From: 7, Text: "@" + faketelegram.BotName + " " + text}
 			if file != nil {
-				m.File = &faketelegram.File{Kind: "document", Name: fileName, MimeType: "text/plain", Data: file}
+				m.File = &faketelegram.File{Kind: "document", Name: scriptOf(text).fileName, MimeType: "text/plain", Data: file}
 			}
 			fake.Say(m)
 		},
@@ -91,7 +91,7 @@ func (c *chat) conversation() *crashcheck.Conversation { return c.seen }
 func (c *chat) say(_ context.Context, message string) {
 	c.seen.Acknowledged = append(c.seen.Acknowledged, message)
 	var file []byte
-	if scriptOf(message).hasFile {
+	if scriptOf(message).fileName != "" {
 		file = []byte(crashcheck.FileFor(message))
 	}
 	c.post(c.id, message, file)

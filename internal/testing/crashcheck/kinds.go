@@ -8,7 +8,8 @@ import (
 const (
 	shortReply = 6
 	// longReply is too many words for one message on any platform.
-	longReply = 400
+	longReply    = 400
+	documentName = "document"
 )
 
 // Kind is a kind of message, with what must become of it. A run in which that never became of one fails.
@@ -32,6 +33,7 @@ var (
 	Slow     = &Kind{Name: "slow", proves: "replies slow enough for a preview"}
 	Long     = &Kind{Name: "long", proves: "replies shown in several parts", words: longReply, check: shownInParts}
 	File     = &Kind{Name: "file", proves: "files that reached the model, and can be downloaded", check: carriedItsFile}
+	Document = &Kind{Name: documentName, proves: "documents that reached the model as text", check: carriedItsFile}
 	Tool     = &Kind{Name: "tool", proves: "replies after a tool call", check: usedItsTool}
 	Approved = &Kind{Name: "approved", proves: "replies after an approved call", check: usedItsTool}
 	Denied   = &Kind{Name: "denied", proves: "replies after a denied call", check: heardOfTheDenial}
@@ -41,7 +43,7 @@ var (
 )
 
 // Kinds lists them all.
-var Kinds = []*Kind{Plain, Slow, Long, File, Tool, Approved, Denied, Flaky, Refused, Metered}
+var Kinds = []*Kind{Plain, Slow, Long, File, Document, Tool, Approved, Denied, Flaky, Refused, Metered}
 
 func shownInParts(_ *checker, t *turn) bool { return t.parts > 1 }
 
@@ -53,7 +55,7 @@ func carriedItsFile(c *checker, t *turn) bool {
 		c.report.FilesLeftOut++
 	case !slices.Equal(t.asked.Files, []string{content}):
 		c.report.fault(FileLost, "%s is stored with %q", t.message, t.asked.Files)
-	case strings.Count(t.call.Attached, content) != 1:
+	case strings.Count(t.call.Attached, textFor(t.message)) != 1 || strings.Contains(t.call.Attached, "<p>"):
 		c.report.fault(FileLost, "%s reached the model with %q", t.message, t.call.Attached)
 	default:
 		return true

@@ -51,7 +51,7 @@ func newSample() *sample {
 func (s *sample) ask(c *Conversation, kind *Kind) Message {
 	s.sent++
 	asked := Message{Role: "user", Content: kind.Message(s.sent), TurnID: fmt.Sprint("t", s.sent), CreatedAt: began.Add(time.Duration(s.sent) * time.Minute)}
-	if kind == File {
+	if kind == File || kind == Document {
 		asked.Files = []string{FileFor(asked.Content)}
 	}
 	c.Acknowledged = append(c.Acknowledged, asked.Content)
@@ -76,8 +76,8 @@ func (s *sample) complete(c *Conversation, kind *Kind) {
 	switch kind {
 	case Plain:
 		s.callModel(ModelCall{Message: message, Full: true})
-	case File:
-		call.Attached = FileFor(message)
+	case File, Document:
+		call.Attached = textFor(message)
 	case Flaky:
 		broken := s.callModel(ModelCall{Message: message, Broken: true})
 		c.stream(asked.TurnID, attempt, Reply(message, broken)[0], "retrying")

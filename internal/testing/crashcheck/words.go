@@ -87,8 +87,15 @@ func Ends(text string) (message string, found bool) {
 	return message, found
 }
 
-// FileFor returns the content of a message's file. It names no message.
-func FileFor(message string) string { return fmt.Sprintf("%X", sha256.Sum256([]byte(message))) }
+// FileFor returns the content of a message's file. It names no message. A Document's is HTML.
+func FileFor(message string) string {
+	if strings.HasPrefix(message, documentName) {
+		return "<p>" + textFor(message) + "</p>"
+	}
+	return textFor(message)
+}
+
+func textFor(message string) string { return fmt.Sprintf("%X", sha256.Sum256([]byte(message))) }
 
 // ToolResultFor returns what the tool answers when it is called for a message.
 func ToolResultFor(message string) string { return "noted " + message }
