@@ -80,8 +80,11 @@ func (l *modelLoop) runCalls(ctx context.Context, step *Step) error {
 	for i := range step.Calls {
 		calls.Go(func() (err error) {
 			call := &step.Calls[i]
-			if call.State == wire.CallReady || call.State == wire.CallDispatched {
+			if call.State == wire.CallReady {
 				err = panics.Catch(func() error { return l.makeCall(ctx, step, i) })
+			} else if call.State == wire.CallDispatched {
+				// This is a read of a file, which changed nothing.
+				err = l.recordResult(ctx, step, i, tool.Failure("The gateway was interrupted during this call. Make it again."))
 			}
 			l.events.Announce(wire.Part{Kind: wire.PartToolEnd, ToolCallID: call.ID, ToolName: call.Name, IsError: call.outcome().IsError})
 			return err
@@ -101,11 +104,8 @@ func (l *modelLoop) makeCall(ctx context.Context, step *Step, i int) error {
 	if !mayUse(call.Ref) && call.Ref != readFileRef {
 		return l.recordResult(ctx, step, i, tool.Failure("This call was not made: the tool is no longer available."))
 	}
-	// Only a read of a file comes here dispatched, after a crash. It changed nothing, so it is made again.
-	if call.State == wire.CallReady {
-		if err := l.in.Steps.Dispatch(ctx, step, i); err != nil {
-			return err
-		}
+	if err := l.in.Steps.Dispatch(ctx, step, i); err != nil {
+		return err
 	}
 	result, err := l.runTool(ctx, call)
 	if err != nil {

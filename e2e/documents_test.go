@@ -2,6 +2,8 @@ package e2e_test
 
 import (
 	"encoding/base64"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,6 +25,12 @@ func TestDocumentsAndPhotosReachTheModel(t *testing.T) {
 	contains(t, string(reply.Body), `"notices":[{"name":"locked.pdf","note":"It is locked`)
 	contains(t, w.lastRequest().Last().Text, "[Page 1 of 2]\nThe rent is 950.", "[Page 2 of 2, shown as an image]", "It is locked")
 	equal(t, "the scanned page", w.lastRequest().Last().Images, []string{"image/jpeg"})
+
+	path := filepath.Join(t.TempDir(), "long.txt")
+	must(t, os.WriteFile(path, []byte(strings.Repeat("a line of text\n", 14_000)), 0o600))
+	terminal := w.Run("chat", "--file", path, "look")
+	terminal.Succeed()
+	contains(t, terminal.Stderr(), `["long.txt": It is too long (210 kB of text)`)
 
 	encode := base64.StdEncoding.EncodeToString
 	question := object{"model": "assistant", "messages": []object{

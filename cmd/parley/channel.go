@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -82,16 +83,27 @@ func sendToGateway(cmd *cobra.Command, method, path string, body, into any) (err
 			return err
 		}
 	}
+	return gatewayRequest{method: method, path: path, body: bytes.NewReader(payload), mediaType: "application/json", timeout: gatewayTimeout}.send(cmd, into)
+}
+
+type gatewayRequest struct {
+	method, path, mediaType string
+	body                    io.Reader
+	timeout                 time.Duration
+}
+
+// send decodes the answer's JSON, and makes an error of a refusal.
+func (r gatewayRequest) send(cmd *cobra.Command, into any) error {
 	gateway, err := findGateway(cmd)
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(cmd.Context(), method, strings.TrimRight(gateway.url, "/")+path, bytes.NewReader(payload))
+	request, err := http.NewRequestWithContext(cmd.Context(), r.method, strings.TrimRight(gateway.url, "/")+r.path, r.body)
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Content-Type", "application/json")
-	client := http.Client{Timeout: gatewayTimeout}
+	request.Header.Set("Content-Type", r.mediaType)
+	client := http.Client{Timeout: r.timeout}
 	if gateway.dial != nil {
 		client.Transport = &http.Transport{DialContext: gateway.dial}
 	}
@@ -106,7 +118,7 @@ func sendToGateway(cmd *cobra.Command, method, path string, body, into any) (err
 	if response.StatusCode == http.StatusNoContent {
 		return nil
 	}
-	if response.StatusCode == http.StatusOK {
+	if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusCreated {
 		return json.NewDecoder(response.Body).Decode(into)
 	}
 	var refusal rest.Error

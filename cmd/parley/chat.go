@@ -27,7 +27,11 @@ func chatCommand() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&t.conversation, "conversation", "", "carry on the conversation of this `name` (default: a new one)")
 	cmd.Flags().StringVar(&t.agent, "agent", "", "the agent's `ID` (default: the first)")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	paths := cmd.Flags().StringArray("file", nil, "send the file at this `path` with the first message; may be repeated")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if t.attachments, err = uploadFiles(cmd, *paths); err != nil {
+			return err
+		}
 		if err := t.connect(cmd); err != nil {
 			return err
 		}
@@ -52,6 +56,8 @@ type terminalChat struct {
 	events              chan chatEvent
 	input               *lineInput
 	interactive         bool
+	// attachments go with the next message.
+	attachments []wire.Attachment
 }
 
 // chatEvent has the fields of all the events that are shown.
@@ -137,10 +143,11 @@ func (t *terminalChat) say(ctx context.Context, text string) error {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
-	sent, err := t.request(ctx, wire.EventMessage, wire.MessageRequest{ConversationID: t.conversation, AgentID: t.agent, Content: text})
+	sent, err := t.request(ctx, wire.EventMessage, wire.MessageRequest{ConversationID: t.conversation, AgentID: t.agent, Content: text, Attachments: t.attachments})
 	if err != nil {
 		return err
 	}
+	t.attachments = nil
 	printer := replyPrinter{messageID: sent.MessageID, toTerminal: term.IsTerminal(int(os.Stdout.Fd()))}
 	for {
 		var answers <-chan string

@@ -53,6 +53,9 @@ func TestHTMLBecomesMarkdown(t *testing.T) {
 	got := textOf(t, "menu.html", []byte(page))
 	expect.Equal(t, "the text", strings.ReplaceAll(got, "\n\n", "\n"), "Title: Menü\n# Today\n![dish](embedded)\n| Dish |  | Price |\n| Crème | - cold<br>- sweet | 7 |")
 	expect.Equal(t, "a declared encoding", textOf(t, "a.htm", []byte("<meta charset=windows-1251><p>\xe4\xe0")), "да")
+	readme := []byte("<p>One\n\n# Two\n")
+	_, content := read(request{Name: "README.md", MimeType: "text/html", Limits: DefaultLimits}, readme)
+	expect.Equal(t, "Markdown that starts with a tag", content[0], readme)
 	expect.Equal(t, "a page that a script builds", textOf(t, "app.html", []byte("<script>run()</script>")), "<script>run()</script>")
 }
 
@@ -65,7 +68,7 @@ func TestAWordFileKeepsAllItsParts(t *testing.T) {
 	body := `<w:p><w:pPr><w:pStyle w:val="H"/><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>Lease</w:t></w:r></w:p>
 		<w:p><w:r><w:t>Re</w:t></w:r><w:r><w:t>nt: </w:t></w:r><w:del><w:r><w:delText>900</w:delText></w:r></w:del><w:ins><w:r><w:t>950</w:t></w:r></w:ins>
 			<w:r><w:instrText>PAGE</w:instrText><w:footnoteReference w:id="2"/><w:commentReference w:id="0"/></w:r>
-			<mc:AlternateContent><mc:Choice>` + box + `</mc:Choice><mc:Fallback>` + box + `</mc:Fallback></mc:AlternateContent></w:p>` +
+			<v:formulas><v:f eqn="sum 1"/></v:formulas><mc:AlternateContent><mc:Choice>` + box + `</mc:Choice><mc:Fallback>` + box + `</mc:Fallback></mc:AlternateContent></w:p>` +
 		item(0, "Term") + item(1, "Start") + item(1, "End") + item(0, "Notice") + item(1, "Form") + p("[Footnotes]") +
 		`<w:tbl><w:tr><w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr>` + p("Room") + `</w:tc><w:tc>` + p("m2") + `</w:tc></w:tr>
 		<w:tr><w:tc><w:p/></w:tc><w:tc>` + p("a|b") + p("c") + `</w:tc><w:tc>` + p("12") + `</w:tc></w:tr></w:tbl>`
@@ -146,6 +149,19 @@ C2: net
 
 [Sheet "Old", hidden]
 | kept |`)
+}
+
+func TestAFormulaWhoseResultIsEmptyStaysEmpty(t *testing.T) {
+	expect.Equal(t, "as Excel and openpyxl write one", []bool{
+		lacksResults([]byte(`<c r="A1" s="1" t="str"><f>""</f><v></v></c>`)), lacksResults([]byte(`<c r="A1" s="1"><f>1+1</f><v /></c>`)),
+	}, []bool{false, true})
+}
+
+func TestASheetThatIsAChartIsRead(t *testing.T) {
+	file := samples.XLSX([][]any{{"tea", 7}}, "", func(f *excelize.File) error {
+		return f.AddChartSheet("Plot", &excelize.Chart{Type: excelize.Col, Series: []excelize.ChartSeries{{Categories: "Sheet1!$A$1", Values: "Sheet1!$B$1"}}})
+	})
+	expect.Contains(t, textOf(t, "a.xlsx", file), "| tea | 7 |", `[Sheet "Plot"]`, "Chart:")
 }
 
 func openDocumentWith(body string) []byte {

@@ -66,6 +66,9 @@ func hasPDFHeader(data []byte) bool {
 
 // isHTML leaves Markdown and templates as they are, though they may start with a tag. Many web sites export HTML as ".xls".
 func isHTML(label, extension, sniffed string) bool {
+	if slices.Contains([]string{".md", ".markdown", ".txt", ".xml", ".svg", ".vue", ".svelte", ".jsx", ".tsx", ".php", ".tmpl"}, extension) {
+		return false
+	}
 	return label == "text/html" || slices.Contains([]string{".html", ".htm", ".xhtml"}, extension) ||
 		(sniffed == "text/html" && slices.Contains([]string{"", ".xls", ".doc", ".pdf"}, extension))
 }

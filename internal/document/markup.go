@@ -113,8 +113,10 @@ func (m *markup) run(e *etree.Element) string {
 			return "☒"
 		}
 		return "☐"
-	case "f":
-		return "(" + m.optional(e, "num") + ")/(" + m.optional(e, "den") + ")"
+	case "num":
+		return "(" + m.inline(e) + ")/"
+	case "den":
+		return "(" + m.inline(e) + ")"
 	case "sup":
 		return enclose("^(", m.inline(e))
 	case "sub":

@@ -44,12 +44,11 @@ func readWorkbook(data []byte, p *officePackage, out *output) error {
 
 // inspectSheets finds a sheet that breaks off, which the library would take for its end.
 func (w *workbook) inspectSheets() (err error) {
-	noResult := regexp.MustCompile(`</f>(</c>|<v ?/>|<v></v>)`)
 	w.file.Pkg.Range(func(key, value any) bool {
 		name, _ := key.(string)
 		content, _ := value.([]byte)
 		if strings.HasPrefix(name, "xl/worksheets/") && strings.HasSuffix(name, ".xml") {
-			w.uncalculated = w.uncalculated || noResult.Match(content)
+			w.uncalculated = w.uncalculated || lacksResults(content)
 			if !bytes.HasSuffix(bytes.TrimSpace(content), []byte("worksheet>")) && !bytes.HasSuffix(bytes.TrimSpace(content), []byte("/>")) {
 				err = errDamaged
 			}
@@ -57,6 +56,14 @@ func (w *workbook) inspectSheets() (err error) {
 		return err == nil
 	})
 	return err
+}
+
+// lacksResults reports whether a formula has no value, or an empty one in a cell that is not of text.
+// Excel gives a formula whose result is "" the type "str".
+func lacksResults(sheet []byte) bool {
+	const emptyValue = `</f><v( ?/>|></v>)`
+	return bytes.Contains(sheet, []byte("</f></c>")) ||
+		(regexp.MustCompile(emptyValue).Match(sheet) && regexp.MustCompile(`<c( [rs]="\w*"| t="n")*><f[^>]*>[^<]*`+emptyValue).Match(sheet))
 }
 
 func (w *workbook) useISODates() {

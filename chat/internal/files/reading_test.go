@@ -122,6 +122,19 @@ func TestTheToolSearchesOnlyItsOwnConversation(t *testing.T) {
 	})
 }
 
+func TestAnInterruptedReadDoesNotFailItsTurn(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		file := upload(t, g, "", numberedLines(3000))
+		expect.NoError(t, send(g, g.Ada, "c", file))
+		mend := g.FailWrites("UPDATE OF result ON tool_calls")
+		readsWith(g, "c", `{"id":"`+file.ID+`"}`)
+		mend()
+		chattest.Pass(5 * time.Second)
+		prompt := g.Model.Prompt()
+		expect.Contains(t, prompt[len(prompt)-1], "Make it again")
+	})
+}
+
 func TestAFileOutlastsItsMessageInThePrompt(t *testing.T) {
 	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
 		g.EditConfig("max_steps = 3", "context_tokens = 4000")
