@@ -1728,6 +1728,7 @@ components:
         server: {type: string}
         person: {type: string, description: "A user's email, or `channel:senderId`."}
         userId: {type: string, description: Whose session the link needs. A guest's has none.}
+        channel: {type: string, description: "The channel on which the link was asked for, and on which a person's account will then work."}
         shared: {type: boolean}
         expiresAt: {type: string, format: date-time}
     SignInAddress:

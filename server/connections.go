@@ -60,7 +60,8 @@ func (s *Server) DescribeConnectLink(c echo.Context) error {
 		return err
 	}
 	return c.JSON(http.StatusOK, rest.Invitation{
-		Server: invitation.Server, Person: invitation.For, Shared: invitation.Shared, UserID: string(invitation.UserID), ExpiresAt: invitation.ExpiresAt,
+		Server: invitation.Server, Person: invitation.For, Shared: invitation.Shared, Channel: invitation.Channel,
+		UserID: string(invitation.UserID), ExpiresAt: invitation.ExpiresAt,
 	})
 }
 

@@ -21,16 +21,18 @@ type ToolAccount struct {
 	Version int64
 	// MissingScopes are what the server has asked for beyond the grant.
 	MissingScopes []string
-	CreatedAt     time.Time
+	// Channels are those on which a link to connect it was asked for.
+	Channels  []string
+	CreatedAt time.Time
 }
 
 const (
-	toolAccountColumns = `id, tenant, person, server, sealed, version, missing_scopes, created_at`
+	toolAccountColumns = `id, tenant, person, server, sealed, version, missing_scopes, channels, created_at`
 	byToolAccountKey   = ` WHERE tenant = $1 AND person = $2 AND server = $3`
 )
 
 func (a *ToolAccount) columns() []any {
-	return []any{&a.ID, &a.Tenant, &a.Person, &a.Server, &a.Sealed, &a.Version, asJSON{&a.MissingScopes}, millis{&a.CreatedAt}}
+	return []any{&a.ID, &a.Tenant, &a.Person, &a.Server, &a.Sealed, &a.Version, asJSON{&a.MissingScopes}, asJSON{&a.Channels}, millis{&a.CreatedAt}}
 }
 
 // ToolAccount returns an account, or NotFound.

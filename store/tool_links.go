@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/parley/parley/wire"
@@ -31,6 +32,8 @@ type ToolLink struct {
 	Server               string
 	// Shared says that the account will be the tenant's.
 	Shared bool
+	// Channel is empty unless the link was asked for on one.
+	Channel string
 	// Sealed is the encrypted sign-in, once that has started.
 	Sealed    string
 	ExpiresAt time.Time
@@ -45,24 +48,25 @@ func (l ToolLink) AccountKey() ToolAccountKey {
 }
 
 func (l *ToolLink) columns() []any {
-	return []any{&l.Digest, &l.Stage, &l.Tenant, &l.Person, &l.Name, &l.UserID, &l.Server, &l.Shared, &l.Sealed, millis{&l.ExpiresAt}}
+	return []any{&l.Digest, &l.Stage, &l.Tenant, &l.Person, &l.Name, &l.UserID, &l.Server, &l.Shared, &l.Channel, &l.Sealed, millis{&l.ExpiresAt}}
 }
 
 const liveToolLink = ` WHERE digest = $1 AND stage = $2 AND expires_at > now_ms()`
 
 func issueToolLink(q querier, l ToolLink) error {
-	_, err := q.exec(`INSERT INTO tool_links (digest, stage, tenant, person, name, user_id, server, shared, expires_at)
-		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, now_ms() + $9)
+	_, err := q.exec(`INSERT INTO tool_links (digest, stage, tenant, person, name, user_id, server, shared, expires_at, channel)
+		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, now_ms() + $9, $10)
 		ON CONFLICT (tenant, person, server) DO UPDATE SET
-			digest = excluded.digest, stage = excluded.stage, name = excluded.name, shared = excluded.shared, sealed = '', expires_at = excluded.expires_at`,
-		l.Digest, ToolLinkIssued, l.Tenant, l.Person, l.Name, l.UserID, l.Server, l.Shared, ToolLinkTTL.Milliseconds())
+			digest = excluded.digest, stage = excluded.stage, name = excluded.name, shared = excluded.shared, channel = excluded.channel,
+			sealed = '', expires_at = excluded.expires_at`,
+		l.Digest, ToolLinkIssued, l.Tenant, l.Person, l.Name, l.UserID, l.Server, l.Shared, ToolLinkTTL.Milliseconds(), l.Channel)
 	return err
 }
 
 // ToolLink returns a link that is at that stage and has not expired, or NotFound.
 func (s *Store) ToolLink(ctx context.Context, digest string, stage ToolLinkStage) (ToolLink, error) {
 	return one(s.read(ctx), (*ToolLink).columns,
-		`SELECT digest, stage, tenant, person, name, COALESCE(user_id, ''), server, shared, sealed, expires_at FROM tool_links`+liveToolLink, digest, stage)
+		`SELECT digest, stage, tenant, person, name, COALESCE(user_id, ''), server, shared, channel, sealed, expires_at FROM tool_links`+liveToolLink, digest, stage)
 }
 
 // AdvanceToolLink gives a link the Digest, Stage and Sealed of next, and a new expiry.
@@ -74,7 +78,7 @@ func (s *Store) AdvanceToolLink(ctx context.Context, l, next ToolLink) error {
 	})
 }
 
-// CompleteToolLink spends a returned link on an account, which replaces any with its key.
+// CompleteToolLink spends a returned link on an account, which replaces any with its key but keeps its channels.
 // It returns NotFound if the link has gone, as it does when its user is disabled.
 func (s *Store) CompleteToolLink(ctx context.Context, l ToolLink, sealed string) error {
 	key := l.AccountKey()
@@ -86,11 +90,20 @@ func (s *Store) CompleteToolLink(ctx context.Context, l ToolLink, sealed string)
 		if err := q.change(errNotFound, `DELETE FROM tool_links`+liveToolLink, l.Digest, ToolLinkReturned); err != nil {
 			return err
 		}
-		_, err := q.exec(`INSERT INTO tool_accounts (id, tenant, person, server, user_id, sealed, created_at)
-			VALUES ($1, $2, $3, $4, NULLIF($5, ''), $6, now_ms())
+		earlier, err := one(q, (*ToolAccount).columns, `SELECT `+toolAccountColumns+` FROM tool_accounts`+byToolAccountKey, key.Tenant, key.Person, key.Server)
+		if err != nil && !IsNotFound(err) {
+			return err
+		}
+		channels := earlier.Channels
+		if l.Channel != "" && !slices.Contains(channels, l.Channel) {
+			channels = append(channels, l.Channel)
+		}
+		_, err = q.exec(`INSERT INTO tool_accounts (id, tenant, person, server, user_id, sealed, channels, created_at)
+			VALUES ($1, $2, $3, $4, NULLIF($5, ''), $6, $7, now_ms())
 			ON CONFLICT (tenant, person, server) DO UPDATE SET
-				id = excluded.id, sealed = excluded.sealed, claimed_until = 0, missing_scopes = 'null', created_at = excluded.created_at`,
-			NewID[string](), key.Tenant, key.Person, key.Server, owner, sealed)
+				id = excluded.id, sealed = excluded.sealed, claimed_until = 0, missing_scopes = 'null', channels = excluded.channels,
+				created_at = excluded.created_at`,
+			NewID[string](), key.Tenant, key.Person, key.Server, owner, sealed, asJSON{channels})
 		return err
 	})
 }

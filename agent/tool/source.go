@@ -27,7 +27,9 @@ type Caller struct {
 	// Person is a gateway user's ID, or else "<channel>:<sender's ID>". It is "schedule:<ID>" for a schedule with no user.
 	Person string
 	// Channel is the name of the channel on which the turn began, or "api".
-	Channel        string
+	Channel string
+	// ViaPlugin says that it is a channel's plugin, and no session or token, that says who the person is.
+	ViaPlugin      bool
 	ConversationID wire.ConversationID
 	// Name is what the person is called, and Private says that nobody else can read the conversation.
 	// They are filled in only where Box.NeedsCaller says so.

@@ -781,6 +781,8 @@ type Health struct {
 
 // Invitation defines model for Invitation.
 type Invitation struct {
+	// Channel The channel on which the link was asked for, and on which a person's account will then work.
+	Channel   string    `json:"channel,omitempty"`
 	ExpiresAt time.Time `json:"expiresAt"`
 
 	// Person A user's email, or `channel:senderId`.

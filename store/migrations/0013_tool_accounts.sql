@@ -16,6 +16,8 @@ CREATE TABLE tool_accounts (
     -- Until then, one node alone may spend the refresh token.
     claimed_until  BIGINT NOT NULL DEFAULT 0,
     missing_scopes TEXT NOT NULL DEFAULT 'null',
+    -- The channels on which its person has asked to connect it, as a JSON list.
+    channels       TEXT NOT NULL DEFAULT 'null',
     created_at     BIGINT NOT NULL,
     UNIQUE (tenant, person, server)
 );
@@ -33,6 +35,8 @@ CREATE TABLE tool_links (
     user_id    TEXT REFERENCES users (id) ON DELETE CASCADE,
     name       TEXT NOT NULL,
     shared     BOOLEAN NOT NULL,
+    -- Empty unless the link was asked for on a channel.
+    channel    TEXT NOT NULL DEFAULT '',
     sealed     TEXT NOT NULL DEFAULT '',
     expires_at BIGINT NOT NULL,
     UNIQUE (tenant, person, server)

@@ -5,6 +5,7 @@
 //   - A refresh token is spent by one node at a time, and its successor is stored before any new token is used.
 //   - Every token is read from the database, so a disconnection holds at once on every node.
 //   - A link works once and for ten minutes. If its person is a user, it works only with their session.
+//   - A person's account serves a channel only if they have connected it by a link that was asked for there.
 //   - A sign-in counts only in the browser that began it, so nobody can be led to finish another's.
 package connection
 
@@ -64,17 +65,26 @@ func (s *Service) List(ctx context.Context, sender people.Sender) (list []Connec
 			continue
 		}
 		c := Connection{Server: entry.Name, Shared: entry.OAuth == config.OAuthShared, State: Disconnected}
-		account, err := s.Store.ToolAccount(ctx, keyOf(entry, sender.Tenant, sender.Person))
-		if err == nil {
+		account, found, err := s.accountOf(ctx, sender, entry)
+		if found {
 			c.ConnectedAt = account.CreatedAt
 			c.State, err = s.Vault.stateOf(entry, account)
 		}
-		if err != nil && !store.IsNotFound(err) {
+		if err != nil {
 			return nil, err
 		}
 		list = append(list, c)
 	}
 	return list, nil
+}
+
+// accountOf finds the account that serves the sender where they are writing.
+func (s *Service) accountOf(ctx context.Context, sender people.Sender, entry config.Tool) (account store.ToolAccount, found bool, err error) {
+	account, err = s.Store.ToolAccount(ctx, keyOf(entry, sender.Tenant, sender.Person))
+	if store.IsNotFound(err) {
+		return account, false, nil
+	}
+	return account, err == nil && (sender.Origin == nil || servesChannel(account, sender.Origin.Route.ChannelName)), err
 }
 
 func keyOf(entry config.Tool, tenant, person string) store.ToolAccountKey {
@@ -124,6 +134,9 @@ func (s *Service) PlanLink(sender people.Sender, server string) (Link, store.Too
 		Digest: auth.Digest(token), Tenant: sender.Tenant, Person: sender.Person, Name: sender.Person,
 		Server: entry.Name, Shared: entry.OAuth == config.OAuthShared,
 	}
+	if sender.Origin != nil {
+		row.Channel = sender.Origin.Route.ChannelName
+	}
 	if sender.User != nil {
 		row.UserID = sender.User.UserID
 		row.Name = cmp.Or(sender.User.Email, row.Name)
@@ -147,16 +160,15 @@ func (s *Service) PlanDisconnect(ctx context.Context, sender people.Sender, serv
 	if err != nil {
 		return Disconnection{}, err
 	}
-	key := keyOf(entry, sender.Tenant, sender.Person)
-	account, err := s.Store.ToolAccount(ctx, key)
-	if store.IsNotFound(err) {
+	account, found, err := s.accountOf(ctx, sender, entry)
+	if err == nil && !found {
 		return Disconnection{}, wire.Errorf(wire.CodeNotFound, "no account is connected to %s", entry.Name)
 	}
 	if err != nil {
 		return Disconnection{}, err
 	}
 	return Disconnection{
-		Change: store.ToolChange{Disconnect: &key}, Audit: new(auditEntry(sender.Subject(), "connection.revoke", entry)),
+		Change: store.ToolChange{Disconnect: &account.ToolAccountKey}, Audit: new(auditEntry(sender.Subject(), "connection.revoke", entry)),
 		AfterCommit: func() { s.revoke(ctx, entry, account) },
 	}, nil
 }

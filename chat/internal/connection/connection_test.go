@@ -200,6 +200,24 @@ func TestAnAccountIsUsedOnlyWhileItsConversationIsPrivate(t *testing.T) {
 	})
 }
 
+func TestAnAccountServesOnlyTheChannelsOnWhichItWasConnected(t *testing.T) {
+	run(t, perPerson, func(t *testing.T, w world) {
+		w.connect(w.Ada, "ada")
+		linked := w.Direct("irc", "ada")
+		linked.Link(w.Ada)
+		expect.Contains(t, linked.Say("call whoami"), noSuchTool)
+		expect.Contains(t, linked.Say("/connect"), "not connected")
+		expect.Contains(t, linked.Say("/disconnect crm"), "no account is connected")
+
+		token := tokenIn(linked.Say("/connect crm"))
+		expect.Equal(t, "the link's channel", chattest.Must(w.Chat.DescribeConnectLink(t.Context(), token)).Channel, "irc")
+		expect.NoError(t, w.finish(w.signIn(token, &w.Ada, "ada")))
+		w.connect(w.Ada, "ada")
+		expect.Contains(t, linked.Say("call whoami"), "got: ada")
+		expect.Equal(t, "in the console", w.call(w.Ada, "whoami"), "ada")
+	})
+}
+
 func TestAServiceUsersConversationsAreNotPrivate(t *testing.T) {
 	run(t, perPerson, func(t *testing.T, w world) {
 		w.connect(w.Ada, "ada")

@@ -38,13 +38,15 @@ type Browser struct {
 type Invitation struct {
 	Server, For string
 	Shared      bool
+	// Channel is the one on which the account will work too, if any.
+	Channel string
 	// UserID is whose session the link needs. It is empty for a guest.
 	UserID    wire.UserID
 	ExpiresAt time.Time
 }
 
 func invitationOf(link store.ToolLink) Invitation {
-	return Invitation{Server: link.Server, For: link.Name, Shared: link.Shared, UserID: link.UserID, ExpiresAt: link.ExpiresAt}
+	return Invitation{Server: link.Server, For: link.Name, Shared: link.Shared, Channel: link.Channel, UserID: link.UserID, ExpiresAt: link.ExpiresAt}
 }
 
 // pending is what is sealed in a link that has started.

@@ -35,7 +35,15 @@ func (v *Vault) Account(ctx context.Context, entry config.Tool, caller tool.Call
 	if err != nil {
 		return nil, err
 	}
+	if caller.ViaPlugin && !servesChannel(row, caller.Channel) {
+		return nil, tool.ErrNotConnected
+	}
 	return &account{vault: v, entry: entry, key: row.ToolAccountKey, id: row.ID}, nil
+}
+
+// servesChannel keeps a person's account from a plugin that merely claims to speak for them.
+func servesChannel(row store.ToolAccount, channel string) bool {
+	return row.Person == "" || slices.Contains(row.Channels, channel)
 }
 
 // load returns tool.ErrNotConnected unless the account has a grant that can be used.

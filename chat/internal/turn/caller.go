@@ -10,7 +10,9 @@ import (
 )
 
 func callerOf(turn store.Turn) tool.Caller {
-	return tool.Caller{Tenant: turn.Tenant, Person: turn.Person, Channel: turn.Channel(), ConversationID: turn.ConversationID}
+	return tool.Caller{
+		Tenant: turn.Tenant, Person: turn.Person, Channel: turn.Channel(), ViaPlugin: turn.Origin != nil, ConversationID: turn.ConversationID,
+	}
 }
 
 // describeCaller is a run's agent.Input.DescribeCaller.

@@ -18,7 +18,7 @@ func TestAToolIsToldItsCallerAndItsResultIsMasked(t *testing.T) {
 		fromGuest := chattest.Must(g.Submit(g.Group("eve").Message("call note")))
 		expect.Equal(t, "callers", g.Tools.Callers(), []tool.Caller{
 			{Tenant: "default", Person: string(g.Ada.UserID), Channel: "api", ConversationID: fromUser.ConversationID},
-			{Tenant: "default", Person: "irc:eve", Channel: "irc", ConversationID: fromGuest.ConversationID},
+			{Tenant: "default", Person: "irc:eve", Channel: "irc", ViaPlugin: true, ConversationID: fromGuest.ConversationID},
 		})
 		expect.Equal(t, "the reply", g.History(g.Ada, "c")[1], "Looking.\n\ngot: [redacted]")
 	})

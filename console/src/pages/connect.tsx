@@ -11,7 +11,7 @@ export function Connect({ token }: { token: string }) {
   const back = me.value && <a class="button" href={href("account")}>Back to your account</a>;
   if (error) return <Gate title="Connect an account"><Alert>{error}</Alert>{back}</Gate>;
   if (!invitation) return null;
-  const { server, person, userId, shared } = invitation;
+  const { server, person, userId, shared, channel } = invitation;
   const title = `Connect ${server}`;
   if (userId && !me.value) return <SignIn lead={`Sign in as ${person} to connect ${server}.`} />;
   if (userId && me.value?.id !== userId) {
@@ -26,6 +26,7 @@ export function Connect({ token }: { token: string }) {
       <Form verb={`Continue to ${server}`} submit={start}>
         {shared && <Alert tone="warn">Agents will act for everyone with the account that you sign in to next.</Alert>}
         {!shared && userId && <p>Agents will act for you with the account that you sign in to next.</p>}
+        {!shared && userId && channel && <Alert tone="warn">That includes your direct chat on the channel {channel}. Go on only if you sent /connect there yourself.</Alert>}
         {!userId && <Alert tone="warn">Go on only if you asked for this link yourself, with /connect. {person} will be able to use the account that you sign in to next.</Alert>}
       </Form>
       {back}
