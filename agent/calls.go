@@ -80,11 +80,12 @@ func (l *modelLoop) runCalls(ctx context.Context, step *Step) error {
 	for i := range step.Calls {
 		calls.Go(func() (err error) {
 			call := &step.Calls[i]
-			if call.State == wire.CallReady {
-				err = panics.Catch(func() error { return l.makeCall(ctx, step, i) })
-			} else if call.State == wire.CallDispatched {
+			if call.State == wire.CallDispatched {
 				// This is a read of a file, which changed nothing.
 				err = l.recordResult(ctx, step, i, tool.Failure("The gateway was interrupted during this call. Make it again."))
+			}
+			if call.State == wire.CallReady {
+				err = panics.Catch(func() error { return l.makeCall(ctx, step, i) })
 			}
 			l.events.Announce(wire.Part{Kind: wire.PartToolEnd, ToolCallID: call.ID, ToolName: call.Name, IsError: call.outcome().IsError})
 			return err
