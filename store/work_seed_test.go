@@ -39,7 +39,7 @@ var seeds = []string{
 	`stop_approvals (id_hash, conversation_id, expires_at) SELECT k, 'c' || k, NEVER FROM n`,
 	`receipts (key, receipt, created_at, native_key, correlation_id) SELECT k, '{"handled":{}}', CASE WHEN i = 3 THEN 0 ELSE NEVER END, k, k FROM n`,
 	`attachments (id, owner, name, mime_type, kind, size, whole, sent, created_at)
-		SELECT k, CASE WHEN i % 4 = 3 THEN k ELSE 'ada' END, '', '', '', 1, TRUE, i % 4 <> 3, CASE WHEN i = 3 THEN 0 ELSE NEVER END FROM n`,
+		SELECT k, CASE WHEN i % 4 = 2 THEN 'ada' ELSE k END, '', '', '', 1, TRUE, i % 4 <> 3, CASE WHEN i = 3 THEN 0 ELSE NEVER END FROM n`,
 	`attachment_chunks (attachment_id, start, data) SELECT k, 0, 'x' FROM n`,
 	`attachment_uses (attachment_id, conversation_id) SELECT k, 'c' || k FROM n`,
 	`channels (name, created_at, digest) VALUES ('irc', 0, '')`,

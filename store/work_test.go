@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"flag"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -78,7 +79,9 @@ type work map[string]map[string]int
 func (f fixture) measure(m *meter, on executor) work {
 	measured := work{}
 	s := &Store{backend: meteredBackend{f.backend, on}, reports: f.reports, chunkWrites: f.chunkWrites}
-	for name, operation := range operations {
+	// In a fixed order, since an undone operation leaves pages behind, on which the next one's plan may depend.
+	for _, name := range slices.Sorted(maps.Keys(operations)) {
+		operation := operations[name]
 		_, err := m.conn.ExecContext(f.t.Context(), `BEGIN`)
 		f.must(err)
 		m.running, m.most = "", map[string]int{}
