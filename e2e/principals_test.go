@@ -28,12 +28,13 @@ const (
 
 // routeTable says who gets past each operation's guard. All others get 403 if they are users, and else 401.
 var routeTable = []struct{ admits, operations string }{
-	{everyone, `getHealth getReady getStreamProbe getOpenAPI getAsyncAPI signIn signUp getSession signOut getEntryOptions setUp getHook postHook`},
+	{everyone, `getHealth getReady getStreamProbe getOpenAPI getAsyncAPI signIn signUp getSession signOut getEntryOptions setUp getHook postHook
+		describeConnectLink startConnecting finishConnecting`},
 	{everyUser, `getProfile`},
 	{readers, `listConversations searchConversations getConversation listMessages watchConversation listToolCalls listModels
-		downloadAttachment getUsage listAgentsAsModels getAgentAsModel listLinks listSurfaces listConversationSurfaces`},
+		downloadAttachment getUsage listAgentsAsModels getAgentAsModel listLinks listSurfaces listConversationSurfaces listConnections`},
 	{chatters, `chat createConversation updateConversation deleteConversation abortConversation uploadAttachment createChatCompletion
-		createLinkCode revokeLink attachSurface detachSurface confirmSurface`},
+		createLinkCode revokeLink attachSurface detachSurface confirmSurface createConnectLink deleteConnection`},
 	{readers + " scope-admin", `listApprovals`},
 	{chatters + " scope-admin", `approveCall denyCall`},
 	{"session admin-session", `updateProfile changePassword listTokens createToken revokeToken`},

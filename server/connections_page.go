@@ -2,7 +2,7 @@ package server
 
 import (
 	"fmt"
-	"html/template"
+	"html"
 	"net/http"
 	"strings"
 
@@ -13,23 +13,24 @@ import (
 )
 
 // outcomePage is written by the gateway and not by the console, so that no address can make it claim what did not happen.
-// Its addresses are relative, for a gateway below a path.
-var outcomePage = template.Must(template.New("").Parse(`<!doctype html>
+// Its addresses are relative, for a gateway below a path. It is no html/template, which would add 20 MB to the binary
+// by keeping the linker from dropping unused methods.
+const outcomePage = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<title>{{.Title}} · Parley</title>
+<title>%[1]s · Parley</title>
 <link rel="icon" href="../../console/icon.svg">
 <link rel="stylesheet" href="../../console/console.css">
 <main class="gate"><div>
 <img src="../../console/icon.svg" alt="" width="48" height="48">
-<h1>{{.Title}}</h1>
-<p class="lead">{{.Text}}</p>
-{{if .LinksToConsole}}<a class="button primary" href="../../#/account">Back to Parley</a>{{end}}
+<h1>%[1]s</h1>
+<p class="lead">%[2]s</p>
+%[3]s
 </div></main>
 </html>
-`))
+`
 
 type outcome struct {
 	Title, Text    string
@@ -52,13 +53,13 @@ func (s *Server) showNotConnected(c echo.Context, err error) error {
 }
 
 func showOutcome(c echo.Context, status int, o outcome) error {
-	var page strings.Builder
-	if err := outcomePage.Execute(&page, o); err != nil {
-		return err
+	link := ""
+	if o.LinksToConsole {
+		link = `<a class="button primary" href="../../#/account">Back to Parley</a>`
 	}
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentSecurityPolicy, consolePolicy)
 	// The page's address holds the code.
 	header.Set(echo.HeaderReferrerPolicy, "no-referrer")
-	return c.HTML(status, page.String())
+	return c.HTML(status, fmt.Sprintf(outcomePage, html.EscapeString(o.Title), html.EscapeString(o.Text), link))
 }

@@ -99,6 +99,16 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+// Executing a template makes the linker keep every method, which adds about 20 MB to the binary.
+func TestNoPartOfTheBinaryUsesTemplates(t *testing.T) {
+	for pkg, imports := range importGraph(t) {
+		_, inBinary := mayImport[partOf(pkg)]
+		if inBinary && (slices.Contains(imports, "html/template") || slices.Contains(imports, "text/template")) {
+			t.Errorf("%s imports a template package", pkg)
+		}
+	}
+}
+
 func TestPackagesInsideAPartImportOnlyLowerLayers(t *testing.T) {
 	for pkg, imports := range importGraph(t) {
 		part := partOf(pkg)
