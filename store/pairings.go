@@ -151,9 +151,13 @@ func (s *Store) DeletePairing(ctx context.Context, p Pairing) error {
 	})
 }
 
-// endPairing detaches the direct chat, so that a later approval does not resume it.
+// endPairing detaches the direct chat, so that a later approval does not resume it. It deletes the guest's tool accounts too.
 func endPairing(q querier, p Pairing) error {
 	if err := peopleChanged(q, p.Chat.Channel); err != nil {
+		return err
+	}
+	guest := p.Chat.Channel + ":" + string(p.Chat.Source.SenderID)
+	if err := deleteToolRows(q, ` WHERE tenant = $1 AND person = $2`, p.Tenant, guest); err != nil {
 		return err
 	}
 	_, err := q.exec(`DELETE FROM surfaces WHERE chat_id = $3 AND link_id IN (SELECT id FROM links WHERE channel = $1 AND sender_id = $2)`,

@@ -66,6 +66,7 @@ var suite = map[string]func(fixture){
 	"a tool link has one taker":              aToolLinkHasOneTaker,
 	"a refresh token has one taker":          aRefreshTokenHasOneTaker,
 	"tool accounts end with their user":      toolAccountsEndWithTheirUser,
+	"tool accounts end with a pairing":       toolAccountsEndWithAPairing,
 	"processes that start together agree":    startingTogether,
 }
 

@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/parley/parley/wire"
+)
 
 // returned issues a link, and takes it as far as its return.
 func (f fixture) returned(link ToolLink) ToolLink {
@@ -81,5 +85,28 @@ func toolAccountsEndWithTheirUser(f fixture) {
 		f.must(end(user))
 		f.refused(name+": a sign-in that was under way", f.CompleteToolLink(ctx, underWay, "late"), errNotFound)
 		f.equal(name+": accounts, of which the shared one stays", f.count("tool_accounts"), 1)
+	}
+}
+
+func toolAccountsEndWithAPairing(f fixture) {
+	f.open()
+	ctx := f.t.Context()
+	chat := Chat{Channel: "irc"}
+	chat.Source.SenderID = "eve"
+	f.connect(ToolLink{Tenant: "t", Person: "irc:bob", Server: "s"}, "another guest's")
+	for name, end := range map[string]func(Pairing) error{
+		"deleted": func(p Pairing) error { return f.DeletePairing(ctx, p) },
+		"denied": func(p Pairing) error {
+			_, err := f.DenyPairing(ctx, p, -time.Second)
+			return err
+		},
+	} {
+		notice := func(string) wire.Egress { return toDeepChat() }
+		f.must(f.OfferPairing(ctx, PairingOffer{Tenant: "t", Chat: chat, Code: name, TTL: time.Hour, MaxPending: 1, Notice: notice}))
+		pairing, err := f.Pairing(ctx, "t", "", name)
+		f.must(err)
+		f.connect(guestsLink, "their own")
+		f.must(end(pairing))
+		f.equal(name+": accounts, of which the other guest's stays", f.count("tool_accounts"), 1)
 	}
 }
