@@ -183,12 +183,13 @@ func (l *modelLoop) convertFiles(ctx context.Context, ref tool.Ref, result tool.
 	// The tool's own text gives way, so that each file is at least named.
 	text := clip.Middle(result.Text, max(limit-len(result.Files)*fileLabelBytes, limit/2))
 	room := l.resultRoom(2)
+	mask := func(text string) string { return l.redactor.Get().String(result.Mask(text)) }
 	var images []provider.Image
 	for i, file := range files {
 		share := room
 		share.Bytes = max(room.Bytes-len(text), 0) / (len(files) - i)
 		share.TextBytes = max((limit-len(text))/(len(files)-i)-fileLabelBytes, 0)
-		converted, err := l.in.Files.Convert(ctx, file, share, l.redactor.Get().String)
+		converted, err := l.in.Files.Convert(ctx, file, share, mask)
 		if err != nil {
 			l.in.Logger.Warn("could not read a tool's file", "event", "tool.file", "server", ref.Server, "tool", ref.Tool, "error", err)
 			converted.Text = "[A file in this result could not be read.]"

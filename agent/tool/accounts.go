@@ -57,6 +57,7 @@ func (b *Box) NeedsCaller(sources []string) bool {
 }
 
 // UseAccounts must come before the Box's first use. Without it, no server that uses OAuth is connected.
+// If accounts has a method Close, the Box's Close calls it.
 func (b *Box) UseAccounts(accounts Accounts) { b.accounts = accounts }
 
 // sourceFor is source, for one caller. A server that uses OAuth has a session and a list of tools for each account.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/parley/parley/config"
@@ -16,8 +16,6 @@ import (
 	"github.com/parley/parley/internal/panics"
 	"github.com/parley/parley/internal/redact"
 )
-
-const pingTimeout = 5 * time.Second
 
 // timing holds the waits that tests shorten.
 type timing struct {
@@ -77,6 +75,13 @@ type mcpConn struct {
 	err     error
 	ctx     context.Context
 	end     context.CancelFunc
+
+	// lacksPing says that the server refuses or ignores ping, though it knows the session.
+	lacksPing atomic.Bool
+	// inDoubt says that a request has failed over HTTP since the session was last checked.
+	inDoubt atomic.Bool
+	// serverErrors counts the checks in a row that met HTTP 500.
+	serverErrors atomic.Int32
 }
 
 // connect returns the open connection. Those who need a server at the same time share its start.
@@ -145,50 +150,4 @@ func (s *mcpServer) runConn(conn *mcpConn) {
 		conn.end()
 		s.logger.Warn("a tool server went away, and will be started or dialled again", "event", "tool.lost", "error", s.maskTokens(fmt.Sprint(err)))
 	}
-}
-
-// request is something asked of a server.
-type request func(context.Context, *mcp.ClientSession) error
-
-// withSession runs fn at most once, and reports whether it did. It waits for a start as connect does.
-func (s *mcpServer) withSession(ctx context.Context, wait time.Duration, fn request) (reached bool, err error) {
-	conn, err := s.connect(ctx, wait)
-	if err != nil {
-		return false, err
-	}
-	// A server that was restarted has forgotten its sessions. A ping finds that out, so that no call need be sent twice.
-	if conn.session.ID() != "" && sessionLost(s.withTimeout(ctx, conn, ping)) {
-		conn.end()
-		if conn, err = s.connect(ctx, wait); err != nil {
-			return false, err
-		}
-	}
-	return true, s.withTimeout(ctx, conn, fn)
-}
-
-func ping(ctx context.Context, session *mcp.ClientSession) error { return session.Ping(ctx, nil) }
-
-// sessionLost is wider than mcp.ErrSessionMissing, since many servers refuse an unknown session with 400 and not 404.
-func sessionLost(err error) bool {
-	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	return err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, ErrRefused) && (!refused || refusal.Code != jsonrpc.CodeMethodNotFound)
-}
-
-func (s *mcpServer) withTimeout(ctx context.Context, conn *mcpConn, fn request) error {
-	ctx, cancel := context.WithTimeout(ctx, s.cfg.Timeout)
-	defer cancel()
-	// On a timer, since a write to a child that has stopped reading outlasts any context.
-	watchdog := time.AfterFunc(s.cfg.Timeout, conn.endIfHung)
-	err := fn(ctx, conn.session)
-	if !errors.Is(err, context.DeadlineExceeded) {
-		watchdog.Stop()
-	}
-	return err
-}
-
-// endIfHung ends a server that has stopped reading or answering. Any answer to the ping will do, even an error.
-func (c *mcpConn) endIfHung() {
-	deadline := time.AfterFunc(pingTimeout, c.end)
-	defer deadline.Stop()
-	_ = ping(c.ctx, c.session)
 }

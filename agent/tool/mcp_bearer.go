@@ -21,6 +21,9 @@ var (
 	errNoToken    = fmt.Errorf("%w: no token could be had", ErrRefused)
 )
 
+// optionalKey marks the context of a request that a server need not serve. A refusal of it says nothing about the token.
+type optionalKey struct{}
+
 // bearer sends requests with one account's token.
 type bearer struct {
 	account Account
@@ -35,6 +38,9 @@ type bearer struct {
 // RoundTrip sends a request again, once, with a new token if the server has turned it away with 401. That status says that it was not acted on.
 func (b *bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	response, token, err := b.send(req, "")
+	if req.Context().Value(optionalKey{}) != nil {
+		return response, err
+	}
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
 		_ = response.Body.Close() // It is not read.
 		response, _, err = b.send(req, token)
@@ -65,7 +71,7 @@ func (b *bearer) send(req *http.Request, refused string) (response *http.Respons
 			return nil, "", err
 		}
 	}
-	response, err = http.DefaultTransport.RoundTrip(req)
+	response, err = roundTrip(req)
 	return response, token, err
 }
 
@@ -79,11 +85,14 @@ func (b *bearer) remember(token string) {
 }
 
 // maskTokens hides the account's tokens, if there is one, in a text of the server's.
-func (s *mcpServer) maskTokens(text string) string {
-	if s.bearer == nil || s.bearer.redactor.Load() == nil {
-		return text
+func (s *mcpServer) maskTokens(text string) string { return Result{tokens: s.tokens()}.Mask(text) }
+
+// tokens is nil until an account's token has been sent.
+func (s *mcpServer) tokens() *redact.Redactor {
+	if s.bearer == nil {
+		return nil
 	}
-	return s.bearer.redactor.Load().String(text)
+	return s.bearer.redactor.Load()
 }
 
 // needsConnecting reports whether connecting the account, or connecting it again, would mend a failure.

@@ -15,13 +15,24 @@ import (
 	"github.com/parley/parley/internal/backoff"
 )
 
+// steadyStream is how long a stream must last for the failures before it to be forgotten.
+const steadyStream = 10 * time.Second
+
 var errNoStream = errors.New("the server offers no event stream")
 
-// eventStream is a GET on which a server sends messages.
+// eventStream is a body in which a server sends messages.
 type eventStream struct {
-	messageReader
 	body  io.Closer
 	lines lineReader
+}
+
+type event struct {
+	name, id, retry string
+	data            []byte
+}
+
+func newEventStream(body io.ReadCloser, limit int) *eventStream {
+	return &eventStream{body: body, lines: newLineReader(body, limit)}
 }
 
 // openEventStream opens the stream at the server's url. sessionID may be empty.
@@ -42,37 +53,41 @@ func (t *httpTransport) openEventStream(ctx context.Context, sessionID string) (
 		_ = response.Body.Close() // It is not read.
 		return nil, fmt.Errorf("%w: HTTP %d", errNoStream, response.StatusCode)
 	}
-	stream := &eventStream{body: response.Body, lines: newLineReader(response.Body, t.server.messageBytes)}
-	stream.messageReader = messageReader{nextText: stream.nextData, decode: decodeMessages}
-	return stream, nil
+	return newEventStream(response.Body, t.server.messageBytes), nil
 }
 
-// nextEvent returns the next event that has data. With errTooLarge, data is the two ends of a line.
-func (s *eventStream) nextEvent() (name string, data []byte, err error) {
+// nextEvent returns the next event, which may be empty. With errTooLarge, its data is the two ends of a line.
+func (s *eventStream) nextEvent() (e event, err error) {
 	for {
 		line, err := s.lines.next()
-		if err != nil {
-			return name, line, err
+		if err != nil && (!errors.Is(err, io.EOF) || len(e.data) == 0) {
+			return event{data: line}, err
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		switch {
-		case len(line) == 0 && len(data) > 0:
-			return name, bytes.TrimSpace(data), nil
 		case len(line) == 0:
-			name = ""
+			e.data = bytes.TrimSpace(e.data)
+			return e, nil
 		case string(field) == "event":
-			name = string(bytes.TrimSpace(value))
-		case string(field) == "data" && len(data)+len(value) > s.lines.limit:
-			return name, nil, errTooLarge
+			e.name = string(bytes.TrimSpace(value))
+		case string(field) == "id":
+			e.id = string(bytes.TrimSpace(value))
+		case string(field) == "retry":
+			e.retry = string(bytes.TrimSpace(value))
+		case string(field) == "data" && len(e.data)+len(value) > s.lines.limit:
+			return event{}, errTooLarge
 		case string(field) == "data":
-			data = append(append(data, value...), '\n')
+			e.data = append(append(e.data, value...), '\n')
 		}
 	}
 }
 
-func (s *eventStream) nextData() ([]byte, error) {
-	_, data, err := s.nextEvent()
-	return data, err
+func (s *eventStream) messages() messageReader {
+	nextData := func() ([]byte, error) {
+		e, err := s.nextEvent()
+		return e.data, err
+	}
+	return messageReader{nextText: nextData, decode: decodeOrFail}
 }
 
 func (s *eventStream) Close() error { return s.body.Close() }
@@ -80,17 +95,27 @@ func (s *eventStream) Close() error { return s.body.Close() }
 // listen passes on what a server of streamable HTTP sends between requests, until ctx ends or the server has no such stream.
 // It calls tried after each try to open one. The SDK's own listener would end the session when the stream fails.
 func (t *httpTransport) listen(ctx context.Context, session *tap, tried func()) {
+	ctx = context.WithValue(ctx, optionalKey{}, true)
+	everOpened := false
 	for failures := 0; ; failures++ {
 		stream, err := t.openEventStream(ctx, session.SessionID())
 		tried()
-		if errors.Is(err, errNoStream) {
+		// Some servers take the credential only on a POST.
+		refused := errors.Is(err, ErrRefused) && !errors.Is(err, errNoToken)
+		if errors.Is(err, errNoStream) || (refused && !everOpened) {
 			return
 		}
 		if err == nil {
-			for message, err := stream.Read(ctx); err == nil; message, err = stream.Read(ctx) {
+			everOpened = true
+			openedAt := time.Now()
+			messages := stream.messages()
+			for message, err := messages.Read(ctx); err == nil; message, err = messages.Read(ctx) {
 				session.deliver(message, nil)
 			}
 			_ = stream.Close() // It has failed already.
+			if time.Since(openedAt) >= steadyStream {
+				failures = 0
+			}
 		}
 		if backoff.Sleep(ctx, backoff.Delay(failures, time.Second, 30*time.Second)) != nil {
 			return
@@ -112,23 +137,24 @@ func (t eventStreamTransport) Connect(ctx context.Context) (mcp.Connection, erro
 		_ = stream.Close() // The first error says more.
 		return nil, fmt.Errorf("the server's event stream names no endpoint: %w", err)
 	}
-	return &eventStreamConn{eventStream: stream, endpoint: endpoint, client: t.web.client()}, nil
+	return &eventStreamConn{eventStream: stream, messageReader: stream.messages(), endpoint: endpoint, client: t.web.client()}, nil
 }
 
 func (t eventStreamTransport) awaitEndpoint(stream *eventStream) (string, error) {
 	for {
-		name, data, err := stream.nextEvent()
+		e, err := stream.nextEvent()
 		if err != nil {
 			return "", err
 		}
-		if name == "endpoint" {
-			return resolve(t.web.server.cfg.URL, string(data))
+		if e.name == "endpoint" && len(e.data) > 0 {
+			return resolve(t.web.server.cfg.URL, string(e.data))
 		}
 	}
 }
 
 type eventStreamConn struct {
 	*eventStream
+	messageReader
 	endpoint string
 	client   *http.Client
 }
@@ -145,14 +171,21 @@ func (c *eventStreamConn) Write(ctx context.Context, message jsonrpc.Message) er
 		return err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	if err := c.post(req); err != nil {
+		// With this code, the SDK keeps the session.
+		return fmt.Errorf("%w: %w", &jsonrpc.Error{Code: transportCode, Message: "not accepted"}, err)
+	}
+	return nil
+}
+
+func (c *eventStreamConn) post(req *http.Request) error {
 	response, err := c.client.Do(req)
 	if err != nil {
-		// With this code, the SDK keeps the session.
-		return fmt.Errorf("%w: %w", &jsonrpc.Error{Code: transportCode, Message: "not sent"}, err)
+		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("the server answered HTTP %d", response.StatusCode)
+		return failureOf(response, nil)
 	}
 	return nil
 }

@@ -99,7 +99,7 @@ func isFinal(err error) bool {
 // open starts the server or dials it, and begins a session in one way.
 func (s *mcpServer) open(ctx context.Context, h handshake) (*mcp.ClientSession, error) {
 	var transport mcp.Transport
-	web := &httpTransport{server: s}
+	web := &httpTransport{server: s, overEvents: h.overEvents}
 	switch {
 	case s.cfg.URL == "":
 		transport = stdioTransport{entry: s.cfg, messageBytes: s.messageBytes, logger: s.logger}
@@ -117,6 +117,7 @@ func (s *mcpServer) open(ctx context.Context, h handshake) (*mcp.ClientSession, 
 	}
 	version := session.InitializeResult().ProtocolVersion
 	web.version.Store(&version)
+	web.established.Store(true)
 	// In later versions the SDK subscribes to changes itself.
 	if s.cfg.URL != "" && !h.overEvents && version <= initializeVersion && (session.ID() != "" || announcesChanges(session)) {
 		opened := make(chan struct{})

@@ -1,14 +1,12 @@
 package tool
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"mime"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
-	"strings"
 	"sync/atomic"
 
 	"github.com/parley/parley/internal/origin"
@@ -23,19 +21,18 @@ const (
 // ErrRefused is wrapped by the error of a request that the server turned away unread, for want of a good credential.
 var ErrRefused = errors.New("the server refused the gateway's credential")
 
-// httpRefusal is a call's answer from a server or proxy that did not accept it, such as a 403 or a 413. The SDK would end the session over that.
-type httpRefusal struct {
-	status int
-	text   string
-}
-
-func (r httpRefusal) Error() string { return fmt.Sprintf("the server answered HTTP %d", r.status) }
+// errNoConnection is wrapped by the error of a request for which no connection could be opened.
+var errNoConnection = errors.New("could not connect")
 
 // httpTransport sends the requests of one session. They may hold credentials, and go to the configured origin alone.
 type httpTransport struct {
 	server *mcpServer
 	// version is the protocol's, once it is agreed.
 	version atomic.Pointer[string]
+	// overEvents says that responses come on the stream of HTTP+SSE.
+	overEvents bool
+	// established is set once the handshake is over.
+	established atomic.Bool
 }
 
 func (t *httpTransport) client() *http.Client {
@@ -64,23 +61,26 @@ func (t *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		req.Header.Set(versionHeader, *version)
 	}
 	response, err := t.send(req)
+	if req.Method == http.MethodPost {
+		openCallOf(req.Context()).setSent(!errors.Is(err, errNoConnection) && !errors.Is(err, ErrRefused))
+	}
 	if err != nil {
 		return nil, finalError{err}
 	}
-	if req.Method == http.MethodGet && req.Context().Value(openCallKey{}) == nil {
+	if req.Method == http.MethodGet && req.Context().Value(requestIDKey{}) == nil {
 		// This stream lasts as long as the session, and its reader bounds each event.
 		return response, nil
 	}
-	return bounded(req, response, t.server.messageBytes)
+	return t.checkAnswer(req, response)
 }
 
 // send makes errors of a refused credential and of a server that is unwell. Neither then ends the session, or brings on another handshake.
 func (t *httpTransport) send(req *http.Request) (*http.Response, error) {
-	next := http.DefaultTransport
+	next := roundTrip
 	if t.server.bearer != nil {
-		next = t.server.bearer
+		next = t.server.bearer.RoundTrip
 	}
-	response, err := next.RoundTrip(req)
+	response, err := next(req)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (t *httpTransport) send(req *http.Request) (*http.Response, error) {
 	case http.StatusUnauthorized:
 		err = fmt.Errorf("%w: HTTP %d", ErrRefused, response.StatusCode)
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		err = fmt.Errorf("the server answered HTTP %d", response.StatusCode)
+		err = failureOf(response, nil)
 	default:
 		return response, nil
 	}
@@ -101,45 +101,18 @@ func isEventStream(response *http.Response) bool {
 	return mediaType == "text/event-stream"
 }
 
-// bounded reads all but a stream at once, since the SDK ends the session over a body that it cannot read.
-func bounded(req *http.Request, response *http.Response, limit int) (*http.Response, error) {
-	body := &boundedBody{ReadCloser: response.Body, room: limit}
-	body.call, _ = req.Context().Value(openCallKey{}).(*openCall)
-	response.Body = body
-	if isEventStream(response) {
-		return response, nil
+// roundTrip tells a request that never left from one that may have arrived.
+func roundTrip(req *http.Request) (*http.Response, error) {
+	var connecting atomic.Bool
+	trace := &httptrace.ClientTrace{
+		GetConn: func(string) { connecting.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { connecting.Store(false) },
 	}
-	defer body.Close()
-	whole, err := io.ReadAll(body)
-	if err != nil {
-		return nil, err
+	response, err := http.DefaultTransport.RoundTrip(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+	if err != nil && connecting.Load() {
+		return nil, fmt.Errorf("%w: %w", errNoConnection, err)
 	}
-	// A 404 does say that the session has ended, and the SDK copes with a refusal in JSON-RPC.
-	refused := response.StatusCode/100 == 4 && response.StatusCode != http.StatusNotFound && len(decodeMessages(whole)) == 0
-	if refused && body.call != nil && req.Method == http.MethodPost {
-		return nil, httpRefusal{status: response.StatusCode, text: strings.ToValidUTF8(string(whole), "")}
-	}
-	response.Body = io.NopCloser(bytes.NewReader(whole))
-	return response, nil
-}
-
-// boundedBody aborts the call, if there is one, whose answer is too large. The SDK would ask for that answer again.
-type boundedBody struct {
-	io.ReadCloser
-	room int
-	call *openCall
-}
-
-func (b *boundedBody) Read(p []byte) (int, error) {
-	if b.room < 0 {
-		if b.call != nil {
-			b.call.abort(errTooLarge)
-		}
-		return 0, errTooLarge
-	}
-	n, err := b.ReadCloser.Read(p)
-	b.room -= n
-	return n, err
+	return response, err
 }
 
 // resolve makes an address absolute.

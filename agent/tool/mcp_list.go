@@ -196,8 +196,8 @@ func (s *mcpServer) fetchTools(ctx context.Context, session *mcp.ClientSession) 
 			return serverTools{}, err
 		}
 		if s.cfg.Offers(t.Name) && !slices.Contains(names, t.Name) {
-			schema, _ := json.Marshal(t.InputSchema) // it was decoded from JSON
-			fetched.tools = append(fetched.tools, provider.Tool{Name: t.Name, Description: mask(t.Description), Schema: schema})
+			schema, _ := t.Meta[schemaKey].(string) // trimList has put it there.
+			fetched.tools = append(fetched.tools, provider.Tool{Name: t.Name, Description: mask(t.Description), Schema: json.RawMessage(schema)})
 		}
 		names = append(names, t.Name)
 		if len(names) > maxListedTools {

@@ -10,14 +10,24 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/tidwall/gjson"
 )
 
 // maxMessageBytes has room for maxBinaryBytes in base64 twice, since servers repeat their content in structuredContent.
 const maxMessageBytes = 72 << 20
 
-var errTooLarge = errors.New("the server sent too large a message")
+var (
+	errTooLarge   = errors.New("the server sent too large a message")
+	errUnreadable = errors.New("the server sent an answer that cannot be read")
+)
+
+// strayError is a server's error that names no request. Its text is for the model, and not for the log.
+type strayError struct{ text string }
+
+func (strayError) Error() string { return "the server sent an error that names no request" }
 
 // lineReader reads lines of up to limit bytes.
 type lineReader struct {
@@ -97,6 +107,41 @@ func decodeMessages(text []byte) (messages []jsonrpc.Message) {
 		}
 	}
 	return messages
+}
+
+// decodeOrFail is decodeMessages, except that a response which cannot be decoded fails its request.
+func decodeOrFail(text []byte) []jsonrpc.Message {
+	if messages := decodeMessages(text); len(messages) > 0 {
+		return messages
+	}
+	if failed := failedResponse(text); failed != nil {
+		return []jsonrpc.Message{failed}
+	}
+	return nil
+}
+
+// failedResponse stands in for a response that cannot be decoded, such as one with NaN or with a null ID.
+// Its ID is not valid if the text has none. It is nil if the text is no response.
+func failedResponse(text []byte) *jsonrpc.Response {
+	// gjson reads what it can of JSON that is not valid.
+	message := gjson.ParseBytes(text)
+	failure := message.Get("error")
+	answers := message.Get("jsonrpc").Exists() && (message.Get("result").Exists() || failure.Exists())
+	if !answers && !message.Get("result.content").Exists() {
+		return nil
+	}
+	if number := message.Get("id"); number.Type == gjson.Number {
+		id, _ := jsonrpc.MakeID(number.Num) // It takes any number.
+		return &jsonrpc.Response{ID: id, Error: errUnreadable}
+	}
+	if !failure.Exists() {
+		return &jsonrpc.Response{Error: errUnreadable}
+	}
+	// Servers that were written by hand answer notifications in these ways.
+	if failure.Get("code").Int() == jsonrpc.CodeMethodNotFound || strings.Contains(failure.Raw, "notifications/") {
+		return nil
+	}
+	return &jsonrpc.Response{Error: strayError{failure.String()}}
 }
 
 // responseID finds the ID of a response where the SDKs put it: before the result, or after it.

@@ -27,6 +27,9 @@ func resultOf(raw json.RawMessage) Result {
 	}
 	r := resultReader{room: maxBinaryBytes}
 	content := answer.Get("content")
+	if !answer.IsObject() {
+		content = answer
+	}
 	for _, block := range content.Array() {
 		r.addBlock(block)
 	}
@@ -34,13 +37,30 @@ func resultOf(raw json.RawMessage) Result {
 	if structured.Type != gjson.Null {
 		r.addStructured(structured)
 	}
-	if !content.Exists() && !structured.Exists() && len(answer.Map()) > 0 {
-		// Such as the toolResult of MCP's first drafts.
-		r.say("%s", answer.Raw)
+	// Other fields count too, such as the toolResult of MCP's first drafts.
+	if others := otherFields(answer, "content", "structuredContent", "isError", "resultType"); others != "" {
+		r.say("%s", others)
 	}
 	r.result.Text = strings.Join(r.texts, "\n")
 	r.result.IsError = answer.Get("isError").Bool()
 	return r.result
+}
+
+// otherFields returns as JSON the fields of an object that say something, but for the named ones and MCP's metadata. It is empty if there are none.
+func otherFields(value gjson.Result, read ...string) string {
+	if !value.IsObject() {
+		return ""
+	}
+	var fields []string
+	for key, field := range value.ForEach {
+		if key.Str != "_meta" && field.Type != gjson.Null && !slices.Contains(read, key.Str) {
+			fields = append(fields, key.Raw+":"+field.Raw)
+		}
+	}
+	if len(fields) == 0 {
+		return ""
+	}
+	return "{" + strings.Join(fields, ",") + "}"
 }
 
 type resultReader struct {
@@ -58,16 +78,17 @@ func (r *resultReader) say(format string, args ...any) {
 
 func (r *resultReader) addBlock(block gjson.Result) {
 	kind := block.Get("type").Str
+	resource := block.Get("resource")
 	switch {
 	case block.Type == gjson.String:
 		r.texts = append(r.texts, block.Str)
-	case kind == "text":
+	case kind == "text" && block.Get("text").Type != gjson.Null:
 		r.texts = append(r.texts, block.Get("text").String())
-	case kind == "resource_link":
+	case kind == "resource_link" && block.Get("uri").Type == gjson.String:
 		r.addLink(block)
-	case kind == "resource":
-		r.addResource(block.Get("resource"))
-	case kind == "image", kind == "audio", block.Get("data").Type == gjson.String && block.Get("mimeType").Exists():
+	case kind == "resource" && (resource.Get("text").Type != gjson.Null || resource.Get("blob").Type == gjson.String):
+		r.addResource(resource)
+	case block.Get("data").Type == gjson.String && (kind == "image" || kind == "audio" || block.Get("mimeType").Exists()):
 		r.addBinary(File{MimeType: block.Get("mimeType").Str}, block.Get("data"))
 	default:
 		r.say("[Content of an unknown kind]\n%s", block.Raw)
@@ -148,8 +169,11 @@ func (r *resultReader) addStructured(structured gjson.Result) {
 	// The SDKs wrap a value that is no object in one with a single key.
 	same := []gjson.Result{structured}
 	if fields := structured.Map(); len(fields) == 1 {
-		for _, only := range fields {
-			same = append(same, only)
+		for key, only := range fields {
+			// Another key is what gives a bare number or truth value its meaning.
+			if key == "result" || only.Type == gjson.String || only.Type == gjson.JSON {
+				same = append(same, only)
+			}
 		}
 	}
 	if slices.ContainsFunc(same, r.hasSaid) {

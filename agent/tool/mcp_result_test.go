@@ -44,9 +44,22 @@ func TestNothingInAResultIsDroppedInSilence(t *testing.T) {
 		{"an unknown kind", `{"content":[{"type":"chart","x":1}]}`, Result{Text: "[Content of an unknown kind]\n" + `{"type":"chart","x":1}`}},
 		{"a bare string", `{"content":"hi"}`, Result{Text: "hi"}},
 		{"the first drafts", `{"toolResult":5}`, Result{Text: `{"toolResult":5}`}},
+		{"the first drafts, beside content", `{"content":[],"toolResult":{"a":1},"_meta":{"b":2}}`, Result{Text: `{"toolResult":{"a":1}}`}},
+		{"a number and its meaning", `{"content":[{"type":"text","text":"5"}],"structuredContent":{"deleted":5}}`, Result{Text: "5\n" + `{"deleted":5}`}},
+		{"only a string", `"hi"`, Result{Text: "hi"}},
+		{"only blocks", `[{"type":"text","text":"hi"}]`, Result{Text: "hi"}},
 		{"a question", `{"resultType":"input_required"}`, Failure("The tool asked for further input, which this gateway cannot give.")},
 	} {
 		expect.Equal(t, c.name, resultOf([]byte(c.sent)), c.want)
+	}
+}
+
+func TestABlockOfAWrongShapeArrivesAsJSON(t *testing.T) {
+	for _, block := range []string{
+		`{"type":"text","content":"hi"}`, `{"type":"resource","uri":"a:b","text":"hi"}`, `{"type":"resource","resource":{"uri":"a:b","content":"hi"}}`,
+		`{"type":"image","url":"https://x.test/a.png"}`, `{"type":"image","source":{"data":"aGk="}}`, `{"type":"resource_link","url":"a:b"}`, `5`,
+	} {
+		expect.Contains(t, resultOf([]byte(`{"content":[`+block+`]}`)).Text, block)
 	}
 }
 

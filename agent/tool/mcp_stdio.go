@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"log/slog"
@@ -23,8 +22,6 @@ const (
 	// exitGrace is how long a child gets after its stdin closes, and again after SIGTERM.
 	exitGrace  = time.Second
 	maxLogLine = 16 << 10
-	// maxStrayBraces bounds the search for a response behind other text on its line.
-	maxStrayBraces = 8
 )
 
 // inheritedVariables are those that MCP's TypeScript and Python SDKs pass on, and that servers therefore count on.
@@ -77,8 +74,9 @@ func (t stdioTransport) Connect(ctx context.Context) (mcp.Connection, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, finalError{err}
 	}
-	p := &process{cmd: cmd, stdin: stdin, logger: t.logger}
-	p.messageReader = messageReader{nextText: newLineReader(stdout, t.messageBytes).next, decode: p.messagesIn}
+	p := &process{cmd: cmd, stdin: stdin}
+	output := stdoutReader{lines: newLineReader(stdout, t.messageBytes), logger: t.logger}
+	p.messageReader = messageReader{nextText: output.next, decode: output.messagesIn}
 	p.stop = sync.OnceValue(p.terminate)
 	return p, nil
 }
@@ -86,45 +84,14 @@ func (t stdioTransport) Connect(ctx context.Context) (mcp.Connection, error) {
 // process is the mcp.Connection to a child.
 type process struct {
 	messageReader
-	cmd    *exec.Cmd
-	logger *slog.Logger
-	stop   func() error
+	cmd  *exec.Cmd
+	stop func() error
 
 	writing sync.Mutex
 	stdin   io.WriteCloser
 }
 
 func (*process) SessionID() string { return "" }
-
-// messagesIn logs the part of a line that is no message.
-func (p *process) messagesIn(line []byte) []jsonrpc.Message {
-	messages := decodeMessages(line)
-	if len(messages) > 0 {
-		return messages
-	}
-	stray, messages := splitOffResponse(line)
-	if stray = bytes.TrimSpace(stray); len(stray) > 0 {
-		p.logger.Warn("a tool server wrote something other than a message to stdout", "event", "tool.stdout", "line", string(stray[:min(len(stray), maxLogLine)]))
-	}
-	return messages
-}
-
-// splitOffResponse finds a response that follows text which was printed with no line ending, such as a progress bar.
-// A request there is left alone, since it is more likely to be the server's log of one that it got.
-func splitOffResponse(line []byte) (stray []byte, messages []jsonrpc.Message) {
-	for start, tries := 0, 0; tries < maxStrayBraces; tries++ {
-		next := bytes.IndexByte(line[min(start+1, len(line)):], '{')
-		if next < 0 {
-			break
-		}
-		start += 1 + next
-		message, _ := jsonrpc.DecodeMessage(line[start:]) // It is nil after an error.
-		if _, isResponse := message.(*jsonrpc.Response); isResponse {
-			return line[:start], []jsonrpc.Message{message}
-		}
-	}
-	return line, nil
-}
 
 func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(message)
@@ -136,7 +103,8 @@ func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	_, err = p.stdin.Write(append(data, '\n'))
+	written, err := p.stdin.Write(append(data, '\n'))
+	openCallOf(ctx).setSent(written >= len(data))
 	return err
 }
 

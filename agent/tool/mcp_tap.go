@@ -3,15 +3,19 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// tap stands between the SDK and one connection of a transport. It does two things that the SDK cannot:
+// tap stands between the SDK and one connection of a transport. It does what the SDK cannot:
 //   - It keeps a call's result as it was sent. The SDK rounds large numbers, and refuses a whole result for one unknown kind of content.
+//   - It trims other results to what the gateway uses.
+//   - It gives a failure that names no request to the only open call.
 //   - It reports a change of tools before it passes on the messages that follow, such as the result of the call that made the change.
 type tap struct {
 	mcp.Connection
@@ -22,8 +26,17 @@ type tap struct {
 	// ctx ends with Close.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// calls maps the ID of each open call to its *openCall.
-	calls sync.Map
+
+	mu   sync.Mutex
+	open map[jsonrpc.ID]openRequest
+}
+
+type openRequest struct {
+	method string
+	// call is nil for other methods than tools/call.
+	call *openCall
+	// stop is that of the function that forgets the request when its context ends.
+	stop func() bool
 }
 
 type received struct {
@@ -37,9 +50,33 @@ type openCall struct {
 	result chan json.RawMessage
 	// abort ends the wait for it.
 	abort context.CancelCauseFunc
+	// sent says that the server may have got the call.
+	sent atomic.Bool
 }
 
-type openCallKey struct{}
+// The keys under which a transport finds the *openCall and the jsonrpc.ID of the request that it sends.
+type (
+	openCallKey  struct{}
+	requestIDKey struct{}
+)
+
+// openCallOf returns nil for any other message. The methods of nil do nothing.
+func openCallOf(ctx context.Context) *openCall {
+	call, _ := ctx.Value(openCallKey{}).(*openCall)
+	return call
+}
+
+func (c *openCall) setSent(sent bool) {
+	if c != nil {
+		c.sent.Store(sent)
+	}
+}
+
+func (c *openCall) fail(err error) {
+	if c != nil {
+		c.abort(err)
+	}
+}
 
 // withOpenCall returns the context for a tools/call. The caller must abort the call once it is over.
 func withOpenCall(ctx context.Context) (context.Context, *openCall) {
@@ -55,6 +92,7 @@ func (t *tap) Connect(ctx context.Context) (mcp.Connection, error) {
 		return nil, err
 	}
 	t.Connection = inner
+	t.open = map[jsonrpc.ID]openRequest{}
 	t.incoming = make(chan received)
 	t.ctx, t.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
@@ -94,25 +132,76 @@ func (t *tap) inspect(message jsonrpc.Message) {
 			t.toolsChanged()
 		}
 	case *jsonrpc.Response:
-		if call, open := t.calls.LoadAndDelete(m.ID); open && m.Error == nil {
-			call.(*openCall).result <- m.Result
+		if !m.ID.IsValid() {
+			m.ID = t.onlyCall()
+		}
+		request, open := t.take(m.ID)
+		if !open {
+			return
+		}
+		request.stop()
+		switch {
+		case m.Error != nil:
+		case request.call != nil:
+			request.call.result <- m.Result
 			m.Result = json.RawMessage(`{"content":[]}`)
+		default:
+			m.Result, m.Error = trimResult(request.method, m.Result)
 		}
 	}
+}
+
+// onlyCall returns an ID that is not valid unless exactly one call is open.
+func (t *tap) onlyCall() (only jsonrpc.ID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for id, request := range t.open {
+		if request.call == nil {
+			continue
+		}
+		if only.IsValid() {
+			return jsonrpc.ID{}
+		}
+		only = id
+	}
+	return only
+}
+
+// remember keeps a request until it is answered, or ctx ends.
+func (t *tap) remember(ctx context.Context, request *jsonrpc.Request) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	id := request.ID
+	stop := context.AfterFunc(ctx, func() { t.take(id) })
+	t.open[id] = openRequest{method: request.Method, call: openCallOf(ctx), stop: stop}
+}
+
+func (t *tap) take(id jsonrpc.ID) (request openRequest, open bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	request, open = t.open[id]
+	delete(t.open, id)
+	return request, open
 }
 
 func (t *tap) Write(ctx context.Context, message jsonrpc.Message) error {
 	request, isRequest := message.(*jsonrpc.Request)
 	switch {
-	case isRequest && request.Method == "tools/call":
-		t.calls.Store(request.ID, ctx.Value(openCallKey{}))
-		context.AfterFunc(ctx, func() { t.calls.Delete(request.ID) })
-	case isRequest && request.Method == "subscriptions/listen":
+	case !isRequest || !request.IsCall():
+		// The notice that a call is cancelled has that call's context.
+		return t.Connection.Write(context.WithValue(ctx, openCallKey{}, nil), message)
+	case request.Method == "subscriptions/listen":
 		// Its answer never ends, so a proxy that buffers answers would hold up the start. Without it, lists are still renewed.
 		go func() { _ = t.Connection.Write(ctx, message) }()
 		return nil
 	}
-	return t.Connection.Write(ctx, message)
+	t.remember(ctx, request)
+	err := t.Connection.Write(context.WithValue(ctx, requestIDKey{}, request.ID), message)
+	if call := openCallOf(ctx); err != nil && call != nil && !call.sent.Load() && !isFinal(err) {
+		// The transport had failed before this call came.
+		return fmt.Errorf("%w: %w", mcp.ErrConnectionClosed, err)
+	}
+	return err
 }
 
 func (t *tap) Close() error {

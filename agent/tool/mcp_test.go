@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -55,7 +56,16 @@ func TestServersThatAreOldOrUntidyWork(t *testing.T) {
 	redirecting := http.NewServeMux()
 	redirecting.Handle("/mcp", http.RedirectHandler("/mcp/", http.StatusTemporaryRedirect))
 	redirecting.Handle("/mcp/", streamable(newServer(), nil))
+	streaming := http.NewServeMux()
+	streaming.Handle("/", oldOverEvents("/messages"))
+	streaming.HandleFunc("POST /mcp", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		r.Method = http.MethodGet
+		oldOverEvents("/messages").ServeHTTP(w, r)
+	})
 	for name, entry := range map[string]config.Tool{
+		"answers a POST with its stream": httpServer(t, streaming),
+		"prints over several lines":      childServer("pretty"),
 		"exits at an unknown method":     childServer("exiting"),
 		"goes deaf at an unknown method": childServer("deaf"),
 		"refuses a later version":        childServer("strict"),

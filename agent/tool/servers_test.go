@@ -99,6 +99,9 @@ func (s *oldServer) answer(request gjson.Result) (messages []string, known bool)
 			result = strings.Replace(result, "[", `[{"name":"more","inputSchema":{"type":"object"}},`, 1)
 		}
 	case "tools/call":
+		if response := arguments.Get("response").Str; response != "" {
+			return []string{strings.ReplaceAll(response, "$id", request.Get("id").Raw)}, true
+		}
 		text := "said" + strings.Repeat(" ", int(arguments.Get("pad").Int()))
 		if name := arguments.Get("env").Str; name != "" {
 			text = os.Getenv(name)
@@ -134,6 +137,8 @@ func serveByHand(behaviour string) {
 			switch behaviour {
 			case "noisy":
 				fmt.Printf("\uFEFFStarting \xff{\n\n[INFO] ready\n{\"level\":30}\n42\nnull\n[1]\ngot %s\n{50%%}\rloading... %s\r\n", in.Text(), message)
+			case "pretty":
+				fmt.Print("Starting\n", gjson.Get(message, `@pretty:{"width":1}`).Raw)
 			case "batching":
 				fmt.Printf("[%s]\n", message)
 			default:

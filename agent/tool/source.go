@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/redact"
 	"github.com/parley/parley/wire"
 )
 
@@ -56,6 +57,17 @@ type Result struct {
 	// Files are the documents, audio and other binary content, which the gateway turns into text and images.
 	Files   []File
 	IsError bool
+
+	// tokens are those of the account that made the call, if one did.
+	tokens *redact.Redactor
+}
+
+// Mask hides the tokens of the account that made the call. Text is masked already, so this is for what is read from Files.
+func (r Result) Mask(text string) string {
+	if r.tokens == nil {
+		return text
+	}
+	return r.tokens.String(text)
 }
 
 // File is binary content in a Result. Name and MimeType are the source's word, and may be empty.

@@ -63,6 +63,9 @@ func (b *Box) Override(name string, source Source) {
 func (b *Box) Close() {
 	b.cancel()
 	b.conns.Wait()
+	if accounts, closable := b.accounts.(interface{ Close() }); closable {
+		accounts.Close()
+	}
 }
 
 // Approval says who must agree to a call now. A reload may have changed that since the tool was offered.

@@ -163,6 +163,7 @@ func TestTokensReachNoModelNoOtherPersonAndNoOtherAddress(t *testing.T) {
 	run(t, perPerson, func(t *testing.T, w world) {
 		w.connect(w.Ada, "ada")
 		expect.Equal(t, "a result that holds the token", w.call(w.Ada, "token"), "[redacted]")
+		expect.Contains(t, w.call(w.Ada, "file"), "seen: [redacted]")
 		row := chattest.Must(w.Store.ToolAccount(t.Context(), store.ToolAccountKey{Tenant: "default", Person: string(w.Ada.UserID), Server: "crm"}))
 		for _, token := range w.crm.Tokens() {
 			expect.Equal(t, "a token is stored as it is", strings.Contains(fmt.Sprint(row), token), false)

@@ -20,6 +20,7 @@ import (
 //	whoami  answers with the user's name
 //	caller  answers with the call's _meta["parley/caller"]
 //	token   answers with the access token
+//	file    answers with a file that holds the access token
 //	write   needs the scope "write"
 func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // The SDK refuses a body that was cut short.
@@ -45,11 +46,15 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) toolsOf(g *grant, token string) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "fake"}, &mcp.ServerOptions{Instructions: "You act as " + g.user + "."})
-	for name, text := range map[string]string{"whoami": g.user, "caller": "", "token": token, "write": fmt.Sprint("written with ", g.scopes), "of_" + g.user: "mine"} {
+	for name, text := range map[string]string{"whoami": g.user, "caller": "", "token": token, "file": "seen: " + token, "write": fmt.Sprint("written with ", g.scopes), "of_" + g.user: "mine"} {
 		server.AddTool(&mcp.Tool{Name: name, InputSchema: object{"type": "object"}}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			s.mu.Lock()
 			s.counts.Calls++
 			s.mu.Unlock()
+			if name == "file" {
+				file := &mcp.ResourceContents{URI: "file:///request.txt", MIMEType: "text/plain", Blob: []byte(text)}
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.EmbeddedResource{Resource: file}}}, nil
+			}
 			if name == "caller" {
 				caller, _ := json.Marshal(req.Params.Meta["parley/caller"]) // It was decoded from JSON.
 				text = string(caller)
