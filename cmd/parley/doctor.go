@@ -76,11 +76,12 @@ func diagnose(cmd *cobra.Command) (findings []finding) {
 		return []finding{{"configuration", "failed", err.Error()}}
 	}
 	d := &doctor{cfg: cfg, agents: agent.NewRunner(cfg, slog.New(slog.DiscardHandler))}
-	defer d.agents.Close()
 	d.openStore(cmd.Context())
 	if d.store != nil {
 		defer d.store.Close()
 	}
+	// This runs before the store closes, since a refreshed token may still have to be stored.
+	defer d.agents.Close()
 	d.findGateways(cmd.Context())
 
 	checks := slices.Concat(d.nodeChecks(), fileChecks(), d.modelChecks(), d.toolChecks(), d.channelChecks(), d.publicChecks())

@@ -26,6 +26,9 @@ var (
 	ErrClientUnknown = fmt.Errorf("%w, and does not accept the client", ErrGrantEnded)
 )
 
+// ErrRefused is wrapped by a refusal of the token endpoint that gives no known reason. Many servers say so that a grant has ended.
+var ErrRefused = errors.New("the request for a token was refused")
+
 // ScopesToAsk joins lists of scopes, and adds the one that brings a refresh token.
 func (a Authority) ScopesToAsk(lists ...[]string) []string {
 	scopes := slices.Concat(lists...)
@@ -116,13 +119,22 @@ func explain(err error) error {
 	if !refused {
 		return err
 	}
+	status := refusal.Response.StatusCode
+	err = fmt.Errorf("the token endpoint answered HTTP %d, with the error %.64q", status, refusal.ErrorCode)
 	switch refusal.ErrorCode {
 	case "invalid_grant", "invalid_token", "bad_refresh_token":
 		return ErrGrantEnded
 	case "invalid_client", "unauthorized_client":
 		return ErrClientUnknown
+	case "temporarily_unavailable", "server_error", "slow_down":
+		return err
 	}
-	return fmt.Errorf("the token endpoint answered HTTP %d, with the error %.64q", refusal.Response.StatusCode, refusal.ErrorCode)
+	switch status {
+	// Some servers send their errors with 200.
+	case http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return err
 }
 
 // Refresh renews the access token. The refresh token may work only once, so the result must replace the grant.

@@ -3,6 +3,7 @@ package connection
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -14,11 +15,11 @@ import (
 )
 
 const (
-	// claimTTL outlasts a refresh and the tries to store it. Only after a crash does anyone wait for it to run out.
+	// claimTTL outlasts a refresh. Only after a crash, or while a result cannot be stored, does anyone wait for it to run out.
 	claimTTL  = 3 * mcpauth.Timeout
 	claimPoll = 50 * time.Millisecond
-	// maxStoreTries bounds the tries to store a refreshed grant, which take about 6 s in all.
-	maxStoreTries    = 7
+	// maxStoreDelay is short, since another node may spend the old refresh token once the database is back.
+	maxStoreDelay    = time.Second
 	maxMissingScopes = 100
 )
 
@@ -41,29 +42,25 @@ func (a *account) load(ctx context.Context) (store.ToolAccount, mcpauth.Grant, e
 	return row, grant, err
 }
 
-// Token refreshes the grant if that is due, or waits while another does.
+// Token starts a refresh if one is due. It waits for that, here or on another node, only if it has no token to use.
 func (a *account) Token(ctx context.Context, refused string) (string, error) {
 	for {
 		row, grant, err := a.load(ctx)
 		if err != nil {
 			return "", err
 		}
-		usable := grant.AccessToken != refused && !grant.Expired()
-		if usable && (!grant.Due() || grant.RefreshToken == "") {
-			return grant.AccessToken, nil
-		}
-		err = a.vault.Store.ClaimToolRefresh(ctx, row, claimTTL)
-		if err == nil {
-			var token string
-			if token, err = a.refresh(ctx, row, grant); err == nil || errors.Is(err, tool.ErrNotConnected) {
-				return token, err
+		// A refresh outlives its caller, since the old refresh token may be spent by then.
+		work := func() (string, error) { return a.refresh(context.WithoutCancel(ctx), row, grant, refused) }
+		if isUsable(grant, refused) {
+			if grant.Due() && grant.RefreshToken != "" {
+				a.vault.refreshes.startEarly(a.id, work)
 			}
-		}
-		if usable {
 			return grant.AccessToken, nil
 		}
-		if !store.IsNotFound(err) {
-			return "", err
+		token, err := a.vault.refreshes.await(ctx, a.id, work)
+		// After an early refresh that was refused, one more try decides.
+		if !store.IsNotFound(err) && !errors.Is(err, mcpauth.ErrRefused) {
+			return token, err
 		}
 		if err := backoff.Sleep(ctx, claimPoll); err != nil {
 			return "", err
@@ -71,10 +68,17 @@ func (a *account) Token(ctx context.Context, refused string) (string, error) {
 	}
 }
 
-// refresh needs the claim, and ends it. It runs to its end even if ctx does not, since the old refresh token may be spent by then.
-func (a *account) refresh(ctx context.Context, row store.ToolAccount, grant mcpauth.Grant) (token string, err error) {
-	ctx = context.WithoutCancel(ctx)
-	logger := a.vault.Logger.With("server", a.key.Server, "tenant", a.key.Tenant, "person", a.key.Person)
+func isUsable(grant mcpauth.Grant, refused string) bool {
+	return grant.AccessToken != refused && !grant.Expired()
+}
+
+// refresh returns NotFound if another node has the claim, or the account has changed.
+func (a *account) refresh(ctx context.Context, row store.ToolAccount, grant mcpauth.Grant, refused string) (token string, err error) {
+	claimCtx, cancel := context.WithTimeout(ctx, mcpauth.Timeout)
+	defer cancel()
+	if err := a.vault.Store.ClaimToolRefresh(claimCtx, row, claimTTL); err != nil {
+		return "", err
+	}
 	fresh, err := mcpauth.Grant{}, mcpauth.ErrGrantEnded
 	if grant.RefreshToken != "" {
 		fresh, err = grant.Refresh(ctx)
@@ -84,30 +88,44 @@ func (a *account) refresh(ctx context.Context, row store.ToolAccount, grant mcpa
 	}
 	// A configured client that is refused is the operator's to mend, and everyone's grants are good again after that.
 	mendable := errors.Is(err, mcpauth.ErrClientUnknown) && grant.Client.ID == a.entry.ClientID
-	if errors.Is(err, mcpauth.ErrGrantEnded) && !mendable {
-		logger.Warn("an account must be connected again", "event", "connection.expired", "error", err)
+	ended := errors.Is(err, mcpauth.ErrGrantEnded) || (errors.Is(err, mcpauth.ErrRefused) && !isUsable(grant, refused))
+	if ended && !mendable {
+		a.logger().Warn("an account must be connected again", "event", "connection.expired", "error", err)
 		return "", errors.Join(tool.ErrNotConnected, a.replace(ctx, row, ""))
 	}
 	if err != nil {
-		logger.Warn("could not refresh an account's token", "event", "connection.failed", "error", err)
+		a.logger().Warn("could not refresh an account's token", "event", "connection.failed", "error", err)
 		return "", errors.Join(err, a.replace(ctx, row, row.Sealed))
 	}
 	sealed, err := a.vault.seal(fresh, grantPurpose, a.entry, a.key)
 	if err != nil {
 		return "", err
 	}
-	return fresh.AccessToken, a.replace(ctx, row, sealed)
+	if err := a.replace(ctx, row, sealed); err != nil {
+		return "", err
+	}
+	return fresh.AccessToken, nil
 }
 
-// replace tries again after a failure, since what it stores may be the only copy of the refresh token.
+// replace ends the claim. It tries until the Vault is closed, since what it stores may be the only copy of the refresh token.
 func (a *account) replace(ctx context.Context, row store.ToolAccount, sealed string) error {
 	for failures := 0; ; failures++ {
-		err := a.vault.Store.ReplaceToolGrant(ctx, row, sealed)
-		if err == nil || store.IsNotFound(err) || failures+1 == maxStoreTries {
+		isLastTry := a.vault.refreshes.isClosed()
+		tryCtx, cancel := context.WithTimeout(ctx, mcpauth.Timeout)
+		err := a.vault.Store.ReplaceToolGrant(tryCtx, row, sealed)
+		cancel()
+		if err == nil || store.IsNotFound(err) || isLastTry {
 			return err
 		}
-		time.Sleep(backoff.Delay(failures, 100*time.Millisecond, 5*time.Second))
+		if failures == 0 {
+			a.logger().Warn("could not store the outcome of a refresh, and will go on trying", "event", "connection.unsaved", "error", err)
+		}
+		time.Sleep(backoff.Delay(failures, 100*time.Millisecond, maxStoreDelay))
 	}
+}
+
+func (a *account) logger() *slog.Logger {
+	return a.vault.Logger.With("server", a.key.Server, "tenant", a.key.Tenant, "person", a.key.Person)
 }
 
 // Lacks stores the scopes, for the next sign-in to ask for.

@@ -1,7 +1,10 @@
 package connection_test
 
 import (
+	"context"
+	"io"
 	"log/slog"
+	"net/http"
 	"sync"
 	"testing"
 	"time"
@@ -9,6 +12,7 @@ import (
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat"
+	"github.com/parley/parley/chat/internal/connection"
 	"github.com/parley/parley/internal/testing/chattest"
 	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/internal/testing/fakeoauth"
@@ -18,6 +22,7 @@ import (
 // accountOnAnotherNode shares only the database with the gateway.
 func (w world) accountOnAnotherNode(who auth.Principal) tool.Account {
 	accounts := chat.ToolAccounts(w.Config, w.Store, slog.New(slog.DiscardHandler))
+	w.t.Cleanup(accounts.(*connection.Vault).Close)
 	return chattest.Must(accounts.Account(w.t.Context(), w.Config.Tools()[1], tool.Caller{Tenant: who.Tenant, Person: string(who.UserID)}))
 }
 
@@ -70,6 +75,78 @@ func TestARefreshOutlastsFaults(t *testing.T) {
 		expect.NoError(t, token())
 		chattest.Pass(time.Minute)
 		expect.Equal(t, "a call after the next refresh", w.call(w.Ada, "whoami"), "ada")
+	})
+}
+
+func TestANewGrantOutlastsAnOutageOfTheDatabase(t *testing.T) {
+	run(t, perPerson, func(t *testing.T, w world) {
+		w.crm.Change(func(s *fakeoauth.Settings) { s.TokenLifetime = time.Hour })
+		w.connect(w.Ada, "ada")
+		account := w.accountOnAnotherNode(w.Ada)
+		old := chattest.Must(account.Token(t.Context(), ""))
+		mend := w.FailWrites("UPDATE OF sealed ON tool_accounts")
+		// The second try comes after the claim has run out.
+		for range 2 {
+			ctx, cancel := context.WithTimeout(t.Context(), 50*time.Second)
+			expect.Equal(t, "the error", chattest.Err(account.Token(ctx, old)), context.DeadlineExceeded)
+			cancel()
+		}
+		mend()
+		chattest.Pass(time.Second)
+		expect.Equal(t, "refreshes", w.crm.Counts().Refreshes, 1)
+		w.crm.EndAccessTokens()
+		expect.Equal(t, "a call after the next refresh", w.call(w.Ada, "whoami"), "ada")
+	})
+}
+
+func TestASlowRefreshDelaysNoCallAndIsAwaitedAtTheEnd(t *testing.T) {
+	run(t, perPerson, func(t *testing.T, w world) {
+		w.connect(w.Ada, "ada")
+		w.intercept("POST /token", func(rw http.ResponseWriter, r *http.Request) {
+			time.Sleep(14 * time.Second)
+			w.crm.ServeHTTP(rw, r)
+		})
+		chattest.Pass(tokenLifetime - 5*time.Second)
+		began := time.Now()
+		expect.Equal(t, "a call", w.call(w.Ada, "whoami"), "ada")
+		expect.Equal(t, "it was quick", time.Since(began) < time.Second, true)
+		expect.Equal(t, "refreshes so far", w.crm.Counts().Refreshes, 0)
+		// The gateway stops here. Fake time would fail the test if the refresh outlived it.
+	})
+}
+
+func TestARefusalWithNoKnownReasonEndsAnAccountWithItsToken(t *testing.T) {
+	for status, body := range map[int]string{400: `{"error":"invalid_request"}`, 401: "Unauthorized", 403: `{"error":"invalid_refresh_token"}`} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			run(t, perPerson, func(t *testing.T, w world) {
+				w.connect(w.Ada, "ada")
+				tries := w.intercept("POST /token", func(rw http.ResponseWriter, _ *http.Request) {
+					rw.Header().Set("Content-Type", "application/json")
+					rw.WriteHeader(status)
+					_, _ = io.WriteString(rw, body)
+				})
+				chattest.Pass(tokenLifetime - 5*time.Second)
+				for range 3 {
+					expect.Equal(t, "a call while the token lasts", w.call(w.Ada, "whoami"), "ada")
+				}
+				chattest.Pass(10 * time.Second)
+				expect.Contains(t, w.call(w.Ada, "whoami"), "was not made", "/connect crm")
+				expect.Equal(t, "the state", w.state(w.Ada), "expired")
+				chattest.Pass(time.Minute)
+				expect.Equal(t, "tries", tries.Load(), 2)
+			})
+		})
+	}
+}
+
+func TestARefusedStreamCausesNoRefresh(t *testing.T) {
+	run(t, perPerson, func(t *testing.T, w world) {
+		w.connect(w.Ada, "ada")
+		tries := w.intercept("GET /mcp", func(rw http.ResponseWriter, _ *http.Request) { rw.WriteHeader(http.StatusUnauthorized) })
+		expect.Equal(t, "a call", w.call(w.Ada, "whoami"), "ada")
+		chattest.Pass(time.Minute)
+		expect.Equal(t, "tries", tries.Load(), 1)
+		expect.Equal(t, "refreshes", w.crm.Counts().Refreshes, 0)
 	})
 }
 

@@ -3,6 +3,7 @@
 // Guarantees:
 //   - A grant is stored encrypted, and opens only for its own tenant, person, server and address.
 //   - A refresh token is spent by one node at a time, and its successor is stored before any new token is used.
+//   - A node that cannot store the successor keeps it and goes on trying. It does not spend the old token again.
 //   - Every token is read from the database, so a disconnection holds at once on every node.
 //   - A link works once and for ten minutes. If its person is a user, it works only with their session.
 //   - A person's account serves a channel only if they have connected it by a link that was asked for there.

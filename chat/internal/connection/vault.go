@@ -20,10 +20,14 @@ type Vault struct {
 	Store  *store.Store
 	Logger *slog.Logger
 
-	clients clients
-	mu      sync.Mutex
-	aead    cipher.AEAD
+	clients   clients
+	refreshes refreshes
+	mu        sync.Mutex
+	aead      cipher.AEAD
 }
+
+// Close waits for the refreshes under way, and starts no more. Call it before the Store is closed.
+func (v *Vault) Close() { v.refreshes.close() }
 
 // Account implements tool.Accounts.
 func (v *Vault) Account(ctx context.Context, entry config.Tool, caller tool.Caller) (tool.Account, error) {

@@ -83,6 +83,19 @@ approval = "none"
 
 const perPerson = `oauth = "person"`
 
+// intercept has handler answer one kind of request to the tool server, such as "POST /token". It returns their count.
+func (w world) intercept(pattern string, handler http.HandlerFunc) *atomic.Int64 {
+	var count atomic.Int64
+	mux := http.NewServeMux()
+	mux.Handle("/", w.crm)
+	mux.HandleFunc(pattern, func(rw http.ResponseWriter, r *http.Request) {
+		count.Add(1)
+		handler(rw, r)
+	})
+	network.handlers.Store(chattest.Must(url.Parse(w.crm.URL())).Host, mux)
+	return &count
+}
+
 func tokenIn(text string) string {
 	_, token, _ := strings.Cut(text, "https://parley.test/#/connect/")
 	return token
