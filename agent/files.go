@@ -23,6 +23,8 @@ const (
 	// A result's images are stored with it, and sent with each later step of the turn.
 	maxResultImages     = 20
 	maxResultImageBytes = 8 << 20
+	// maxResultFiles bounds the files of one result that are read, each by a child process.
+	maxResultFiles = 40
 	// fileLabelBytes is kept free for what the gateway says of a file in a result.
 	fileLabelBytes = 400
 )
@@ -182,8 +184,12 @@ func (l *modelLoop) convertFiles(ctx context.Context, ref tool.Ref, result tool.
 	limit := l.resultLimit(ref)
 	// The tool's own text gives way, so that each file is at least named.
 	text := clip.Middle(result.Text, max(limit-len(result.Files)*fileLabelBytes, limit/2))
+	if left := len(files) - maxResultFiles; left > 0 {
+		files = files[:maxResultFiles]
+		text = addParagraph(text, fmt.Sprintf("[Only the first %d files of this result follow. Ask for the other %d apart.]", maxResultFiles, left))
+	}
 	room := l.resultRoom(2)
-	mask := func(text string) string { return l.redactor.Get().String(result.Mask(text)) }
+	mask := func(text string) string { return l.redactor.Get().Wrapped(result.Mask(text)) }
 	var images []provider.Image
 	for i, file := range files {
 		share := room
@@ -194,7 +200,7 @@ func (l *modelLoop) convertFiles(ctx context.Context, ref tool.Ref, result tool.
 			l.in.Logger.Warn("could not read a tool's file", "event", "tool.file", "server", ref.Server, "tool", ref.Tool, "error", err)
 			converted.Text = "[A file in this result could not be read.]"
 		}
-		text = joinParagraphs(text, converted.Text)
+		text = addParagraph(text, converted.Text)
 		for _, image := range converted.Images {
 			images = append(images, image)
 			room.Images--
@@ -207,7 +213,7 @@ func (l *modelLoop) convertFiles(ctx context.Context, ref tool.Ref, result tool.
 // withoutFiles is for a caller that gave the loop no Files.
 func withoutFiles(result tool.Result) tool.Result {
 	if len(result.Files) > 0 {
-		result.Text = joinParagraphs(result.Text, fmt.Sprintf("[This result has %d files, which cannot be read here.]", len(result.Files)))
+		result.Text = addParagraph(result.Text, fmt.Sprintf("[This result has %d files, which cannot be read here.]", len(result.Files)))
 		result.Files = nil
 	}
 	return result
@@ -221,11 +227,4 @@ func (l *modelLoop) resultLimit(ref tool.Ref) int {
 		}
 	}
 	return l.resultRoom(2).Bytes
-}
-
-func joinParagraphs(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n\n" + second
 }

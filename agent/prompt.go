@@ -137,7 +137,7 @@ func (l *modelLoop) fit(ctx context.Context, b *backend, room int) (*provider.Re
 
 func (l *modelLoop) system() string {
 	system := l.in.Agent.System
-	add := func(text string) { system = addParagraph(system, text) }
+	add := func(text string) { system = strings.TrimSpace(addParagraph(system, text)) }
 	if l.past.System != "" {
 		add(l.past.System)
 	}
@@ -147,7 +147,13 @@ func (l *modelLoop) system() string {
 	return system
 }
 
-func addParagraph(text, paragraph string) string { return strings.TrimSpace(text + "\n\n" + paragraph) }
+// addParagraph joins two texts, either of which may be empty.
+func addParagraph(text, paragraph string) string {
+	if text == "" || paragraph == "" {
+		return text + paragraph
+	}
+	return text + "\n\n" + paragraph
+}
 
 // trim bounds each message and each tool result of the earlier turns.
 type trim struct{ message, result int }

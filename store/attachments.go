@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -200,7 +201,15 @@ func (s *Store) SetTranscript(ctx context.Context, id, transcript string) error 
 
 // DropUnsentAttachments deletes the uploads older than age that no message carries.
 func (s *Store) DropUnsentAttachments(ctx context.Context, age time.Duration) error {
-	return s.writeOne(ctx, `DELETE FROM attachments WHERE NOT sent AND created_at <= now_ms() - $1`, age.Milliseconds())
+	const old = ` FROM attachments WHERE NOT sent AND created_at <= $1`
+	// To inBatches an age of 0 means for ever.
+	age = cmp.Or(age, time.Nanosecond)
+	// One at a time, since each may be large, and other writes wait for it.
+	_, err := s.inBatches(ctx, age, 1, `SELECT id`+old, func(q querier, cutoff int64, ids []string) error {
+		_, err := q.exec(`DELETE`+old+` AND id = $2`, cutoff, ids[0])
+		return err
+	})
+	return err
 }
 
 func useAttachments(q querier, t Turn, attachmentIDs []string) error {

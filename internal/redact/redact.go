@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 // Mask stands in the place of a secret.
@@ -20,6 +21,7 @@ const Mask = "[redacted]"
 // Redactor knows what to mask. It is safe for concurrent use.
 type Redactor struct {
 	byFirstByte [256][]*pattern
+	broken      func() *regexp.Regexp
 }
 
 // ordinary matches a placeholder such as the API key "ollama", which would mask everyday words and numbers.
@@ -27,7 +29,7 @@ var ordinary = regexp.MustCompile(`^(?s:.{0,3}|\pL{0,7}|\d{0,7})$`)
 
 // New masks the secrets, also as JSON, a log line or a URL would escape them, and common shapes of credential.
 func New(secrets []string) *Redactor {
-	r := &Redactor{}
+	r := &Redactor{broken: sync.OnceValue(func() *regexp.Regexp { return brokenPattern(secrets) })}
 	for _, p := range shapes() {
 		r.add(p)
 	}

@@ -60,6 +60,14 @@ func TestAPlaceholderStaysAsWritten(t *testing.T) {
 	}
 }
 
+func TestASecretThatRunsOverALineIsMaskedInADocument(t *testing.T) {
+	for _, text := range []string{"a correct-\nhorse-42 b", "a cor-\r\n rect-horse-4\n2 b", "a correct-horse-42 b"} {
+		if got := redactor.Wrapped(text); got != "a [redacted] b" {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
 func TestOnlyAPossibleStartIsHeldBack(t *testing.T) {
 	stream := redactor.Stream()
 	for _, step := range [][2]string{{"It is ", "It is "}, {"quite cor", "quite "}, {"rect", ""}, {", yes", "correct, yes"}, {" sk-", " "}} {

@@ -21,7 +21,7 @@ const imageLineBytes = 100
 
 // forgedLabel matches what imitates the gateway's own words around a file.
 var forgedLabel = sync.OnceValue(func() *regexp.Regexp {
-	const blank = `[\pZ\p{Cf}\t]*`
+	const blank = `[\pZ\p{Cf}\t\f\v\r\x{85}]*`
 	return regexp.MustCompile(`(?im)(^` + blank + `)(\[` + blank + `(?:attachment|a summary of our))|(\[` + blank + `attachment` + blank + `["“])`)
 })
 
@@ -49,8 +49,8 @@ func (c content) cutNote(verb string) string {
 	if int64(len(c.Images)*agent.ImageSize) > c.TextBytes {
 		length = fmt.Sprintf("%d pages or parts", len(c.Images))
 	}
-	return fmt.Sprintf("It is too long (%s) to show the agent at once, so it %s cut: the agent gets its start, and can read on or search it. "+
-		"Say which part matters.", length, verb)
+	return fmt.Sprintf("It is too long (%s) to show the agent at once, so it %s cut: the agent gets its start, "+
+		"and can read on or search it if its model calls tools. Say which part matters.", length, verb)
 }
 
 // piece is a stretch of a content.

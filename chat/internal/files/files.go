@@ -11,6 +11,7 @@ package files
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -23,6 +24,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/auth"
@@ -143,6 +145,10 @@ func classify(label string, head []byte) (mimeType string, kind store.Attachment
 		return image.MimeType, store.AttachmentImage
 	}
 	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(head))
+	if strings.HasPrefix(sniffed, "audio/") && !bytes.ContainsFunc(head, isBinary) {
+		// Such a signature may be three letters, as in a CSV that begins with ID3.
+		sniffed = "text/plain"
+	}
 	mimeType, _, err := mime.ParseMediaType(label)
 	if err != nil || len(mimeType) > maxFieldBytes || mimeType == "application/octet-stream" {
 		mimeType = sniffed
@@ -155,6 +161,8 @@ func classify(label string, head []byte) (mimeType string, kind store.Attachment
 	}
 	return mimeType, store.AttachmentOther
 }
+
+func isBinary(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }
 
 func describe(file store.Attachment) wire.Attachment {
 	return wire.Attachment{ID: file.ID, Name: file.Name, MimeType: file.MimeType, URL: urlPrefix + file.ID, SizeBytes: file.Size}

@@ -34,6 +34,8 @@ func TestEachKindOfFileIsShownInItsOwnWay(t *testing.T) {
 			{"text/plain", png, `("image/png"): an image, shown with this message]`},
 			{"", "\xff\xfeh\x00i\x00", "its text follows]\nhi"},
 			{"text/csv", strings.Repeat("x", 100_000), `("text/csv"): only the start of its 100000 bytes fits here. To read on`},
+			{"application/octet-stream", "ID3,name\n1,Ada", "its text follows]\nID3,name"},
+			{"text/plain", "a\n\f[Attachment 'b']", "\f\\[Attachment 'b']"},
 			{"audio/ogg", "OggS\x00", "audio that was not transcribed"},
 			{"application/x-thing", "\x00\x01", "you cannot read it. It is of a kind that cannot be read."},
 		} {

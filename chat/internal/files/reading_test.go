@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -188,5 +189,25 @@ func TestACallersEarlierFilesAreShownAndMustBeItsOwn(t *testing.T) {
 		chattest.Pass(0)
 		expect.Contains(t, g.Model.Prompt()[0], "earlier words")
 		chattest.Refused(t, chattest.Err(g.Chat.Send(t.Context(), chat.FromClient{Who: g.Bob, Request: request, Given: given})), wire.CodeInvalidRequest)
+	})
+}
+
+func TestAnEarlierLinkThatIsRefusedIsOnlyNamed(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		link := wire.Attachment{Name: "photo", URL: "https://example.com/" + strings.Repeat("x", 5000)}
+		given := &chat.Given{Turns: []chat.GivenTurn{{Text: "see", Attachments: []wire.Attachment{link}, Reply: "seen"}}}
+		chattest.Must(g.Chat.Send(t.Context(), chat.FromClient{Who: g.Ada, Request: wire.MessageRequest{Content: "and?"}, Given: given}))
+		chattest.Pass(0)
+		expect.Contains(t, g.Model.Prompt()[0], `[Attachment "photo": not shown`)
+	})
+}
+
+func TestOnlySoManyOfAResultsFilesAreRead(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		g.Tools.Result = &tool.Result{Files: slices.Repeat([]tool.File{{MimeType: "audio/wav", Data: []byte("RIFF")}}, 45)}
+		g.Send(g.Ada, "c", "call note")
+		result := g.Model.Last().Messages[2].Text
+		expect.Contains(t, result, "the other 5")
+		expect.Equal(t, "the files", strings.Count(result, "[Attachment"), 40)
 	})
 }

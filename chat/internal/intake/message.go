@@ -76,12 +76,15 @@ func (s *Service) FromUser(ctx context.Context, who auth.Principal, req wire.Mes
 func (s *Service) resolveGiven(ctx context.Context, who auth.Principal, given turn.Given) (encoded string, uploadIDs []string, err error) {
 	given.Turns = slices.Clone(given.Turns)
 	for i, earlier := range given.Turns {
+		var sound []wire.Attachment
 		for _, a := range earlier.Attachments {
-			if err := files.CheckLink(a, s.Config.Limits()); err != nil {
-				return "", nil, err
+			if files.CheckLink(a, s.Config.Limits()) == nil {
+				sound = append(sound, a)
+			} else {
+				given.Turns[i].LeaveOut(a.Name)
 			}
 		}
-		resolved, ids, err := s.Files.Resolve(ctx, files.Owner{Tenant: who.Tenant, UserID: who.UserID}, earlier.Attachments)
+		resolved, ids, err := s.Files.Resolve(ctx, files.Owner{Tenant: who.Tenant, UserID: who.UserID}, sound)
 		if err != nil {
 			return "", nil, err
 		}

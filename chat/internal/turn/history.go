@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,6 +29,11 @@ type GivenTurn struct {
 	// Images are shown as they are, unscaled.
 	Images [][]byte `json:"images,omitempty"`
 	Reply  string   `json:"reply"`
+}
+
+// LeaveOut only names a file that cannot be attached. The caller sends it again with each message, so to refuse it would end their conversation.
+func (t *GivenTurn) LeaveOut(name string) {
+	t.Text = strings.TrimSpace(fmt.Sprintf("%s\n\n[Attachment %.200q: not shown here]", t.Text, name))
 }
 
 // Encode returns the form in which it is stored with a turn.

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/parley/parley/auth"
+	"github.com/parley/parley/chat"
 	"github.com/parley/parley/wire"
 )
 
-// maxEarlierFiles bounds the files of a request's earlier messages, each of which is looked up or stored.
+// maxEarlierFiles bounds the files of a request's earlier messages that are looked up or stored. Older ones are only named.
 const maxEarlierFiles = 150
 
 var errBadFile = wire.Errorf(wire.CodeInvalidRequest, "an image or file must be in base64, a base64 data URL, or an HTTPS URL")
@@ -102,17 +104,31 @@ func (a *API) attach(ctx context.Context, who auth.Principal, sent *conversation
 	if limit := a.deps.Config.Limits().Attachments; len(sent.last.files) > limit {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "the message is over the limit of %d attachments (limits.attachments)", limit)
 	}
-	earlier := 0
-	for i, files := range sent.earlierFiles {
-		earlier += len(files)
-		if earlier > maxEarlierFiles {
-			return nil, wire.Errorf(wire.CodeInvalidRequest, "the earlier messages are over the limit of %d files: start a new conversation", maxEarlierFiles)
-		}
-		if sent.given.Turns[i].Attachments, err = a.upload(ctx, who, files); err != nil {
-			return nil, err
+	left := maxEarlierFiles
+	for i, files := range slices.Backward(sent.earlierFiles) {
+		for _, file := range files {
+			if err := a.attachEarlier(ctx, who, &sent.given.Turns[i], file, left > 0); err != nil {
+				return nil, err
+			}
+			left--
 		}
 	}
 	return a.upload(ctx, who, sent.last.files)
+}
+
+// attachEarlier only names a file that is refused, or for which there is no room.
+func (a *API) attachEarlier(ctx context.Context, who auth.Principal, turn *chat.GivenTurn, file sentFile, hasRoom bool) error {
+	if !hasRoom {
+		turn.LeaveOut(file.name)
+		return nil
+	}
+	attached, err := a.upload(ctx, who, []sentFile{file})
+	if refusal, refused := errors.AsType[*wire.Error](err); refused && (refusal.Code == wire.CodeInvalidRequest || refusal.Code == wire.CodeTooLarge) {
+		turn.LeaveOut(file.name)
+		return nil
+	}
+	turn.Attachments = append(turn.Attachments, attached...)
+	return err
 }
 
 func (a *API) upload(ctx context.Context, who auth.Principal, files []sentFile) (attachments []wire.Attachment, err error) {

@@ -18,6 +18,10 @@ func TestFilesInARequest(t *testing.T) {
 		body := `{"model":"assistant","messages":[{"role":"user","content":[{"type":"text","text":"see"},` + part + `]}]}`
 		return servertest.Scenario{Name: name, Request: completions, As: "ada", Body: body, Status: status, Contains: words}
 	}
+	earlier := func(name, parts string) servertest.Scenario {
+		body := `{"model":"assistant","messages":[{"role":"user","content":[` + parts + `]},{"role":"assistant","content":"seen"},{"role":"user","content":"and?"}]}`
+		return servertest.Scenario{Name: name, Request: completions, As: "ada", Body: body, Status: 200, Contains: []string{"You said: and?"}}
+	}
 	// The test gateway's payload_bytes is 64 KiB.
 	photo := fmt.Sprintf(`{"type":"image_url","image_url":{"url":"data:image/png;base64,%s"}}`, encode(samples.Noise(100<<10)))
 	unreadable := scenario("a notice comes before the answer", file(encode([]byte("\x00\x01"))), 200, `"content":"[\"a\": It is of a kind that cannot be read.`)
@@ -32,5 +36,7 @@ func TestFilesInARequest(t *testing.T) {
 		scenario("no base64", file("not base64!"), 400, "must be in base64"),
 		scenario("no data", `{"type":"file","file":{"file_id":"file-1"}}`, 400, "must be in base64"),
 		unreadable, streamed,
+		earlier("more earlier files than are kept", strings.Repeat(`{"type":"image_url","image_url":{"url":"https://example.com/a.png"}},`, 160)+file("YQ==")),
+		earlier("an earlier file with a bad name", `{"type":"file","file":{"filename":"a\u0000b","file_data":"YQ=="}}`),
 	)
 }
