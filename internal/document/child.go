@@ -19,6 +19,13 @@ const (
 	greeting      = "parley file reader\n"
 )
 
+// These statuses blame the file. No other end of a child does.
+const (
+	// exitCrashed is the Go runtime's, as when the stack overflows.
+	exitCrashed    = 2
+	exitOverMemory = 3
+)
+
 // request is the first line of a child's input, and the file follows it. The output is the greeting, a line with the
 // Reading, and the content.
 type request struct {
@@ -47,7 +54,7 @@ func watchMemory() {
 	for range time.Tick(10 * time.Millisecond) {
 		metrics.Read(samples)
 		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > maxMemory {
-			os.Exit(1)
+			os.Exit(exitOverMemory)
 		}
 	}
 }
@@ -69,7 +76,10 @@ func serve(stdin io.Reader, stdout io.Writer) error {
 	if _, err := io.ReadFull(input, data); err != nil {
 		return err
 	}
-	reading, content := read(req, data)
+	reading, content, err := read(req, data)
+	if err != nil {
+		return err
+	}
 	reading.Original = !reading.Unreadable && reading.ContentBytes() == req.Size && bytes.Equal(bytes.Join(content, nil), data)
 	if err := json.NewEncoder(stdout).Encode(reading); err != nil || reading.Original {
 		return err

@@ -27,6 +27,9 @@ const (
 	smallUnpacked = 16 << 20
 	maxExpansion  = 200
 	maxPixels     = 128_000_000
+	// Above smallText and smallImages, maxExpansion bounds what is made of a file.
+	smallText   = 1 << 20
+	smallImages = 16 << 20
 )
 
 // Limits bound what is made of one file. The rest is left out, with a Note.
@@ -36,6 +39,15 @@ type Limits struct {
 
 // DefaultLimits hold about 10,000 pages of text, or 300 scanned ones.
 var DefaultLimits = Limits{TextBytes: 32 << 20, ImageBytes: 128 << 20}
+
+// forSource keeps a tiny file that repeats a row or a page from filling the database.
+func (l Limits) forSource(size int) Limits {
+	expanded := maxExpansion * int64(size)
+	return Limits{
+		TextBytes:  int(min(int64(l.TextBytes), max(smallText, expanded))),
+		ImageBytes: int(min(int64(l.ImageBytes), max(smallImages, expanded))),
+	}
+}
 
 // Reading describes what was made of a file. Its content is the text, in UTF-8, followed by the bytes of each image.
 type Reading struct {
@@ -81,6 +93,7 @@ const (
 	errNoText     refusal = "It has no text. If it holds pictures, export it as a PDF or as images, and send that."
 	errDamaged    refusal = "It is damaged or incomplete. Save or export it again, and send the new copy."
 	errTooComplex refusal = "It is too large or too complex to read within the limits of time and memory. Send a smaller part of it."
+	errGivenUp    refusal = "The gateway's file reader failed on it several times, perhaps for lack of memory. Send it again later, or send a smaller part of it."
 	errUnknown    refusal = "It is of a kind that cannot be read. Send a PDF, a Word, Excel, PowerPoint or OpenDocument file, text, or a JPEG or PNG image."
 	errArchive    refusal = "It is an archive, which cannot be read. Unpack it, and send the files themselves."
 )

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
 	"fmt"
@@ -16,7 +17,8 @@ import (
 
 // parse reads a file in the test's own process.
 func parse(name string, data []byte) (Reading, [][]byte) {
-	return read(request{Name: name, Limits: DefaultLimits}, data)
+	reading, content, _ := read(request{Name: name, Limits: DefaultLimits}, data) // Only a PDF can fail, and children read those.
+	return reading, content
 }
 
 func textOf(t *testing.T, name string, data []byte) string {
@@ -40,6 +42,14 @@ func TestTextIsReadAsPeopleSaveIt(t *testing.T) {
 		{"\xff\xfeh\x00\xe9\x00\r\x00\n\x00x\x00", "hé\nx"},
 		{"\xfe\xff\x00h\x00\xe9", "hé"},
 		{"BMI,age\n22,40", "BMI,age\n22,40"},
+		{"BMI;Gr\xf6\xdfe\r\n22;180", "BMI;Größe\n22;180"},
+		{"ID3;Gr\xf6\xdfe", "ID3;Größe"},
+		{"GIF89a;Gr\xf6\xdfe", "GIF89a;Größe"},
+		{"BMW: a héllo in a log\n\x00\x00\x00\nand more", "BMW: a héllo in a log\n\nand more"},
+		{"Größe 7 \xe2\x82", "Größe 7 \ufffd"},
+		{"\x82\xac Größe", "\ufffd\ufffd Größe"},
+		{"\xa9 Größe \xf0\x9f\x98", "\ufffd Größe \ufffd"},
+		{"\x80 7, caf\xe9", "€ 7, café"},
 		{"GIF89a is a format", "GIF89a is a format"},
 		{"<p align=center>**a README**</p>", "<p align=center>**a README**</p>"},
 	} {
@@ -54,7 +64,7 @@ func TestHTMLBecomesMarkdown(t *testing.T) {
 	expect.Equal(t, "the text", strings.ReplaceAll(got, "\n\n", "\n"), "Title: Menü\n# Today\n![dish](embedded)\n| Dish |  | Price |\n| Crème | - cold<br>- sweet | 7 |")
 	expect.Equal(t, "a declared encoding", textOf(t, "a.htm", []byte("<meta charset=windows-1251><p>\xe4\xe0")), "да")
 	readme := []byte("<p>One\n\n# Two\n")
-	_, content := read(request{Name: "README.md", MimeType: "text/html", Limits: DefaultLimits}, readme)
+	_, content, _ := read(request{Name: "README.md", MimeType: "text/html", Limits: DefaultLimits}, readme)
 	expect.Equal(t, "Markdown that starts with a tag", content[0], readme)
 	expect.Equal(t, "a page that a script builds", textOf(t, "app.html", []byte("<script>run()</script>")), "<script>run()</script>")
 }
@@ -216,6 +226,7 @@ func TestWhatCannotBeReadIsRefusedWithAdvice(t *testing.T) {
 		"old.doc":      {[]byte(compoundMagic + strings.Repeat("\x00", 600)), "Save it as .docx"},
 		"photo.heic":   {[]byte("\x00\x00\x00\x18ftypheic\x00\x00\x00\x00"), "Export it as JPEG"},
 		"files.zip":    {samples.Zip(map[string]string{"a.txt": "a"}), "Unpack it"},
+		"texts":        {tarOf(t, strings.Repeat("text\n", 10000)), "Unpack it"},
 		"unmarked.csv": {[]byte("a\x00;\x00b\x00"), "Save it as UTF-8"},
 		"program":      {[]byte("\x7fELF\x00\x00"), "Send a PDF"},
 	} {
@@ -226,7 +237,33 @@ func TestWhatCannotBeReadIsRefusedWithAdvice(t *testing.T) {
 }
 
 func TestWhatIsOverALimitIsLeftOutWithANote(t *testing.T) {
-	reading, content := read(request{Limits: Limits{TextBytes: 5}}, []byte("éééé"))
+	reading, content, _ := read(request{Limits: Limits{TextBytes: 5}}, []byte("éééé"))
 	expect.Equal(t, "the text", string(content[0]), "éé")
 	expect.Contains(t, reading.Note, "its end was left out")
+}
+
+func tarOf(t *testing.T, text string) []byte {
+	var file bytes.Buffer
+	archive := tar.NewWriter(&file)
+	expect.NoError(t, archive.WriteHeader(&tar.Header{Name: "a.txt", Size: int64(len(text))}))
+	_, err := archive.Write([]byte(text))
+	expect.NoError(t, err)
+	expect.NoError(t, archive.Close())
+	return file.Bytes()
+}
+
+func TestATinyFileCannotMakeMuch(t *testing.T) {
+	row := `<table:table-row table:number-rows-repeated="5000"><table:table-cell table:number-columns-repeated="100"><text:p>x</text:p></table:table-cell></table:table-row>`
+	reading, _ := parse("a.ods", openDocumentWith(`<office:spreadsheet><table:table>`+row+`</table:table></office:spreadsheet>`))
+	expect.Equal(t, "the text's length", reading.TextBytes, int64(smallText))
+	expect.Contains(t, reading.Note, "its end was left out")
+	expect.Equal(t, "the limits of a larger file", DefaultLimits.forSource(1<<20), DefaultLimits)
+}
+
+func TestANearLabelIsEscapedAfterAnyBlank(t *testing.T) {
+	for _, before := range []string{"\f", "\v", "\u0085", " \u200b", "text\f", "text\u2028 "} {
+		out := &output{limits: DefaultLimits}
+		out.lines(before + "[Page 2 of 2]")
+		expect.Equal(t, "the line", string(out.text), before+"\\[Page 2 of 2]\n")
+	}
 }

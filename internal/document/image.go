@@ -34,10 +34,11 @@ const (
 	jpegQuality = 85
 )
 
-// imageFormat is empty for what is no image. Text may start with the letters that mark a BMP or a GIF.
+// imageFormat is empty for what is no image. Text may start with the letters that mark a BMP or a GIF, but every image has a NUL.
 func imageFormat(data []byte) string {
-	_, format, _ := image.DecodeConfig(bytes.NewReader(data))
-	if isPlainText(data) || (format == "bmp" && bytes.IndexByte(data, 0) < 0) {
+	_, format, err := image.DecodeConfig(bytes.NewReader(data))
+	hasNUL := bytes.IndexByte(data, 0) >= 0
+	if !hasNUL || (err != nil && isPlainText(data)) {
 		return ""
 	}
 	return format
@@ -63,8 +64,9 @@ func readImage(data []byte, out *output) error {
 		return errKind("an image in a rare variant of its format", "Export it as an ordinary JPEG or PNG, and send that")
 	case err != nil || picture.Bounds().Empty():
 		return errDamaged
-	case format == "tiff":
-		out.remark = "if this TIFF has several pages, only the first was read"
+	case format == "tiff" && hasLaterPages(data):
+		out.remark = "it has several pages, and only the first was read"
+		out.note("Only its first page was read. Export it as a PDF, and send that.")
 	case meta.frames > 1:
 		out.remark = "it is animated, and only its first frame was read"
 	}

@@ -2,10 +2,13 @@ package document
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"image"
 	"slices"
 	"testing"
+
+	"golang.org/x/image/tiff"
 
 	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/internal/testing/samples"
@@ -79,4 +82,21 @@ func TestATallScreenshotKeepsItsWidth(t *testing.T) {
 		height += part.Bounds().Dy() - partOverlap
 	}
 	expect.Equal(t, "the height of all, and the order", []any{height, redCorner(parts[len(parts)-1])}, []any{9000, ""})
+}
+
+func TestTheSenderIsToldOfATIFFsLaterPages(t *testing.T) {
+	var file bytes.Buffer
+	expect.NoError(t, tiff.Encode(&file, samples.Picture(8, 8), nil))
+	// withSecond links a directory whose only field is NewSubfileType.
+	withSecond := func(kind byte) []byte {
+		data := slices.Clone(file.Bytes())
+		first := binary.LittleEndian.Uint32(data[4:])
+		fields := uint32(binary.LittleEndian.Uint16(data[first:]))
+		binary.LittleEndian.PutUint32(data[first+2+12*fields:], uint32(len(data)))
+		return append(data, 1, 0, 254, 0, 4, 0, 1, 0, 0, 0, kind, 0, 0, 0, 0, 0, 0, 0)
+	}
+	reading, _ := parse("fax.tif", withSecond(2))
+	expect.Contains(t, reading.Note, "Only its first page was read")
+	expect.Equal(t, "images of one page", len(imagesOf(t, file.Bytes())), 1)
+	expect.Equal(t, "images of one page with a preview", len(imagesOf(t, withSecond(1))), 1)
 }

@@ -20,20 +20,21 @@ const (
 	pdfHeadBytes = 1024
 )
 
-// read parses a file, and returns the Reading with the pieces of its content.
-func read(req request, data []byte) (Reading, [][]byte) {
-	out := &output{limits: req.Limits, deadline: time.Now().Add(readingTime)}
+// read parses a file, and returns the Reading with the pieces of its content. An error wraps ErrUnavailable.
+func read(req request, data []byte) (Reading, [][]byte, error) {
+	out := &output{limits: req.Limits.forSource(len(data)), deadline: time.Now().Add(readingTime)}
 	err := panics.Catch(func() error { return readByKind(req, data, out) })
 	if refused, ok := errors.AsType[refusal](err); ok {
-		return refused.reading(), nil
+		return refused.reading(), nil, nil
 	}
 	if errors.Is(err, ErrUnavailable) {
-		return refusal("PDFs cannot be read on this gateway's machine. Send the text itself, or images of the pages.").reading(), nil
+		return Reading{}, nil, err
 	}
 	if err != nil {
-		return errDamaged.reading(), nil
+		return errDamaged.reading(), nil, nil
 	}
-	return out.finish()
+	reading, content := out.finish()
+	return reading, content, nil
 }
 
 // readByKind believes a file's bytes. Its name and label only tell HTML from other text, and help to word a refusal.
@@ -52,12 +53,18 @@ func readByKind(req request, data []byte, out *output) error {
 		return compoundRefusal(data)
 	case imageFormat(data) != "":
 		return readImage(data, out)
-	case isText && isHTML(req.MimeType, extension, sniffed):
+	case !isText && (isTar(data) || !isPlainText(data)):
+		return unreadableKind(data, req.MimeType, extension, sniffed)
+	case isHTML(req.MimeType, extension, sniffed):
 		return readHTML(data, out)
-	case isText || isPlainText(data):
-		return readText(data, out)
 	}
-	return unreadableKind(data, req.MimeType, extension, sniffed)
+	return readText(data, out)
+}
+
+// isTar knows an archive that is nearly all text when its files are.
+func isTar(data []byte) bool {
+	const magicAt = 257
+	return len(data) > magicAt && bytes.HasPrefix(data[magicAt:], []byte("ustar"))
 }
 
 func hasPDFHeader(data []byte) bool {
@@ -113,7 +120,7 @@ func unreadableKind(data []byte, label, extension, sniffed string) error {
 		return errKind("audio that came without its media type", "Send it again as audio/mp4 or audio/mpeg")
 	case strings.HasPrefix(sniffed, "video/"), strings.HasPrefix(label, "video/"):
 		return errKind("a video", "Send a screenshot, or describe it")
-	case sniffed == "application/x-gzip", sniffed == "application/x-rar-compressed", extension == ".7z", extension == ".tar":
+	case sniffed == "application/x-gzip", sniffed == "application/x-rar-compressed", extension == ".7z", extension == ".tar", isTar(data):
 		return errArchive
 	case slices.Contains(packageExtensions, extension), slices.Contains([]string{".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp"}, extension):
 		return errDamaged

@@ -12,7 +12,12 @@ import (
 
 // labelStart matches the start of a line that imitates a label.
 var labelStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^([\pZ\p{Cf}\t]*)(\[[\pZ\p{Cf}]*(?:page|slide|sheet|part|header|footer|footnotes|endnotes|comments|speaker notes|text boxes)\b)`)
+	const (
+		lineStart = `(?:^|[\r\f\v\x{85}\x{2028}\x{2029}])`
+		blank     = `[\pZ\p{Cf}\p{Cc}]*`
+		names     = `(?:page|slide|sheet|part|header|footer|footnotes|endnotes|comments|speaker notes|text boxes)\b`
+	)
+	return regexp.MustCompile(`(?im)(` + lineStart + blank + `)(\[` + blank + names + `)`)
 })
 
 // output collects what is made of a file, within the limits.
@@ -34,7 +39,7 @@ type output struct {
 
 // full reports whether the reading must stop. Ask it only when there is more to read.
 func (o *output) full() bool {
-	o.stopped = o.stopped || time.Now().After(o.deadline)
+	o.stopped = o.stopped || len(o.text) > o.limits.TextBytes || time.Now().After(o.deadline)
 	return o.stopped
 }
 

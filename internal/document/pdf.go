@@ -57,7 +57,11 @@ func startPDFium(cacheDir string) (pdfium.Pdfium, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	return pool.GetInstanceWithContext(ctx)
+	library, err := pool.GetInstanceWithContext(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return library, nil
 }
 
 func readPDF(data []byte, cacheDir string, out *output) error {

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/parley/parley/internal/fair"
@@ -21,12 +20,18 @@ import (
 
 const (
 	// maxChildren run at once. An owner gets a second one only while half of them are free.
-	maxChildren    = 4
+	maxChildren = 4
+	// One more child is kept for files of up to smallFileBytes, so that they do not wait for long ones.
+	smallFileBytes = 256 << 10
+	placesPerOwner = 2
 	maxHeaderBytes = 1 << 20
 )
 
 // ErrUnavailable says that a child could not do its work, through no fault of the file. Trying again may help.
 var ErrUnavailable = errors.New("the file reader did not run")
+
+// errChildLost is the ErrUnavailable of a child that had begun its work.
+var errChildLost = fmt.Errorf("%w to its end", ErrUnavailable)
 
 // File is what a Reader reads. Name and MimeType are the sender's word, and count for less than the bytes.
 type File struct {
@@ -38,7 +43,9 @@ type File struct {
 // Reader starts the child processes. It is safe for concurrent use.
 type Reader struct {
 	cacheDir string
-	children *fair.Pool
+	// places limits each owner. The children, and the spare one for small files, are shared by all.
+	places, children, spare *fair.Pool
+	failures                failures
 	// program is empty for the running one.
 	program string
 }
@@ -50,29 +57,83 @@ func NewReader(dataDir string) *Reader {
 	if dataDir != "" {
 		cacheDir = filepath.Join(dataDir, "cache")
 	}
-	return &Reader{cacheDir: cacheDir, children: fair.NewPool(func(_, held, used int) bool {
-		return used < maxChildren/2 || (held == 0 && used < maxChildren)
-	})}
+	return &Reader{
+		cacheDir: cacheDir,
+		places:   fair.NewPool(func(_, held, _ int) bool { return held < placesPerOwner }),
+		children: fair.NewPool(func(_, held, used int) bool { return used < maxChildren/2 || (held == 0 && used < maxChildren) }),
+		spare:    fair.NewPool(fair.UpTo(1)),
+	}
 }
 
-// Place is the right to run one child at a time.
+// Place is the right to have one file read at a time.
 type Place struct {
 	reader *Reader
+	owner  string
 	hold   *fair.Hold
 }
 
-// Enter waits for the owner's turn, or until ctx ends. The caller must Leave the Place.
+// Enter waits for the owner's earlier files, or until ctx ends. The caller must Leave the Place.
 func (r *Reader) Enter(ctx context.Context, owner string) (Place, error) {
-	hold, err := r.children.Acquire(ctx, owner, 1)
-	return Place{reader: r, hold: hold}, err
+	hold, err := r.places.Acquire(ctx, owner, 1)
+	return Place{reader: r, owner: owner, hold: hold}, err
 }
 
 // Leave gives the Place up.
 func (p Place) Leave() { p.hold.Release() }
 
-// Read has a file parsed, and calls keep once with the outcome and its content. The content is empty if the Reading is Original.
-// A file that cannot be read is no error. An error is that of keep, file.Data or ctx, or wraps ErrUnavailable.
+// Read waits for the owner's turn, has a file parsed, and calls keep once with the outcome and its content. The content is empty
+// if the Reading is Original. A file that cannot be read is no error. An error is that of keep, file.Data or ctx, or wraps
+// ErrUnavailable. A file that has lost maxFailures children is not tried again, and its outcome says so.
 func (p Place) Read(ctx context.Context, file File, limits Limits, keep func(Reading, io.Reader) error) error {
+	key := p.keyOf(file)
+	if p.reader.failures.count(key) >= maxFailures {
+		p.reader.failures.forget(key)
+		return keep(errGivenUp.reading(), strings.NewReader(""))
+	}
+	turn, err := p.waitForChild(ctx, file.Size)
+	if err != nil {
+		return err
+	}
+	defer turn.Release()
+	err = p.readInChild(ctx, file, limits, keep)
+	switch {
+	case err == nil:
+		p.reader.failures.forget(key)
+	case errors.Is(err, errChildLost) && ctx.Err() == nil:
+		p.reader.failures.add(key)
+	}
+	return err
+}
+
+func (p Place) keyOf(file File) fileKey {
+	return fileKey{owner: p.owner, name: file.Name, size: file.Size}
+}
+
+// waitForChild gives a small file the spare child, if that is free before another.
+func (p Place) waitForChild(ctx context.Context, size int64) (*fair.Hold, error) {
+	if size > smallFileBytes {
+		return p.reader.children.Acquire(ctx, p.owner, 1)
+	}
+	shared := p.reader.children.Request(p.owner, 1, time.Now())
+	if shared.IsGranted() {
+		return shared, nil
+	}
+	spare := p.reader.spare.Request(p.owner, 1, time.Now())
+	select {
+	case <-shared.Granted():
+		spare.Release()
+		return shared, nil
+	case <-spare.Granted():
+		shared.Release()
+		return spare, nil
+	case <-ctx.Done():
+		shared.Release()
+		spare.Release()
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (p Place) readInChild(ctx context.Context, file File, limits Limits, keep func(Reading, io.Reader) error) error {
 	input := &watchedReader{Reader: file.Data}
 	child, err := p.reader.start(ctx, request{Name: file.Name, MimeType: file.MimeType, Size: file.Size, Limits: limits}, input)
 	if err != nil {
@@ -95,11 +156,13 @@ func (p Place) Read(ctx context.Context, file File, limits Limits, keep func(Rea
 		return context.Cause(ctx)
 	case input.err != nil:
 		return input.err
-	case child.greeted && (!inTime || child.crashed()):
+	case !child.greeted:
+		return fmt.Errorf("%w: %w (%s)", ErrUnavailable, err, child.cmd.ProcessState)
+	case !inTime || child.crashed():
 		return keep(errTooComplex.reading(), strings.NewReader(""))
 	}
-	// Another signal, such as the one that stops the gateway, says nothing of the file.
-	return fmt.Errorf("%w: %w (%s)", ErrUnavailable, err, child.cmd.ProcessState)
+	// It was killed from outside, or PDFium did not start. Neither says anything of the file.
+	return fmt.Errorf("%w: %w (%s)", errChildLost, err, child.cmd.ProcessState)
 }
 
 // process is a running child.
@@ -173,10 +236,10 @@ func (p *process) line() (string, error) {
 	return "", bufio.ErrTooLong
 }
 
-// crashed counts SIGKILL, which is how the system ends a process for want of memory.
+// crashed reports whether the file ended the child. SIGKILL does not count: the system sends it whoever took the memory.
 func (p *process) crashed() bool {
-	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
-	return status.ExitStatus() > 0 || status.Signal() == syscall.SIGKILL
+	status := p.cmd.ProcessState.ExitCode()
+	return status == exitCrashed || status == exitOverMemory
 }
 
 // end may be called twice.
@@ -212,7 +275,7 @@ func (e *exactReader) Read(into []byte) (int, error) {
 	n, err := e.source.Read(into[:min(int64(len(into)), e.left)])
 	e.left -= int64(n)
 	if err != nil && e.left > 0 {
-		return n, fmt.Errorf("%w: its output broke off", ErrUnavailable)
+		return n, fmt.Errorf("%w: its output broke off", errChildLost)
 	}
 	return n, nil
 }

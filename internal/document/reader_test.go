@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/internal/testing/samples"
@@ -100,15 +103,47 @@ func TestAFailureThatIsNotTheFilesIsAnError(t *testing.T) {
 	}
 }
 
-func TestOneOwnerCannotTakeEveryPlace(t *testing.T) {
+func TestAChildThatIsLostIsTriedAgainAFewTimes(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the child is a shell script")
+	}
+	// The status 1 is that of a child in which PDFium did not start.
+	for _, end := range []string{"kill -KILL $$", "exit 1"} {
+		r := NewReader("")
+		r.program = filepath.Join(t.TempDir(), "child")
+		expect.NoError(t, os.WriteFile(r.program, []byte("#!/bin/sh\nprintf '"+greeting+"'\n"+end), 0o700))
+		for range maxFailures {
+			_, _, err := readInChild(t.Context(), r, fileOf([]byte("text")))
+			expect.Equal(t, end+" is passing", errors.Is(err, ErrUnavailable), true)
+		}
+		r.program = ""
+		for _, want := range []Reading{errGivenUp.reading(), {TextBytes: 4, Original: true}} {
+			reading, _, err := readInChild(t.Context(), r, fileOf([]byte("text")))
+			expect.NoError(t, err)
+			expect.Equal(t, "the last outcome, and then that of a new copy", reading, want)
+		}
+	}
+}
+
+func TestLongFilesLeaveRoomForOthersAndForSmallOnes(t *testing.T) {
 	r := NewReader("")
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	var entered []string
-	for _, owner := range []string{"ada", "ada", "ada", "bob", "bob", "cy", "di"} {
-		if _, err := r.Enter(ended, owner); err == nil {
-			entered = append(entered, owner)
+	var started []string
+	for _, owner := range []string{"bob", "bob", "bob", "cy", "cy", "di", "ed"} {
+		place, err := r.Enter(ended, owner)
+		if err == nil {
+			_, err = place.waitForChild(ended, smallFileBytes+1)
+		}
+		if err == nil {
+			started = append(started, owner)
 		}
 	}
-	expect.Equal(t, "who did not have to wait", entered, []string{"ada", "ada", "bob", "cy"})
+	expect.Equal(t, "who did not have to wait", started, []string{"bob", "bob", "cy", "di"})
+	soon, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for range 2 {
+		_, _, err := readInChild(soon, r, fileOf([]byte("hi")))
+		expect.NoError(t, err)
+	}
 }
