@@ -3,8 +3,8 @@ package document
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -19,7 +19,7 @@ import (
 func readHTML(data []byte, out *output) error {
 	// Valid UTF-8 outranks what the page declares, which editors leave behind.
 	contentType := "text/html"
-	if utf8.Valid(data) {
+	if isUTF8(data) {
 		contentType += "; charset=utf-8"
 	}
 	decoded, err := charset.NewReader(bytes.NewReader(data), contentType)
@@ -34,20 +34,24 @@ func readHTML(data []byte, out *output) error {
 	if err != nil {
 		return readText(data, out)
 	}
-	title := ""
-	for node := range page.Descendants() {
-		if dom.NodeName(node) == "title" && title == "" {
+	title, hasCode := "", false
+	for _, node := range slices.Collect(page.Descendants()) {
+		name := dom.NodeName(node)
+		if name == "title" && title == "" {
 			title = strings.TrimSpace(dom.CollectText(node))
 		}
-		for i, attribute := range node.Attr {
-			if strings.HasPrefix(attribute.Val, "data:") {
-				node.Attr[i].Val = "embedded"
-			}
+		if name == "script" || name == "style" {
+			hasCode = hasCode || strings.TrimSpace(dom.CollectText(node)) != ""
 		}
+		spellOut(node)
 	}
 	markdown, err := newConverter().ConvertNode(page)
 	if err != nil || len(bytes.TrimSpace(markdown)) == 0 {
 		return readText(data, out)
+	}
+	if hasCode {
+		out.remark = "its scripts and styles are not shown; a copy renamed to .txt gives its source"
+		out.note("Its scripts and styles were left out. To have its source read, rename it to .txt, and send that.")
 	}
 	if title != "" {
 		out.verbatim("Title: " + title + "\n\n")
@@ -56,30 +60,57 @@ func readHTML(data []byte, out *output) error {
 	return nil
 }
 
+// spellOut turns what the converter would drop or merge into text, and takes out embedded data.
+func spellOut(node *html.Node) {
+	for i, attribute := range node.Attr {
+		if strings.HasPrefix(attribute.Val, "data:") {
+			node.Attr[i].Val = "embedded"
+		}
+	}
+	if text, isField := fieldText(node); isField {
+		node.Parent.InsertBefore(textNode(" "+text+" "), node)
+		node.Parent.RemoveChild(node)
+		return
+	}
+	if style := htmlStyle(node); style != (textStyle{}) && strings.TrimSpace(dom.CollectText(node)) != "" {
+		markInside(node, style)
+	}
+}
+
+// markInside marks each cell of a row or a table by itself, since text cannot stand between cells.
+func markInside(node *html.Node, style textStyle) {
+	if slices.Contains([]string{"table", "thead", "tbody", "tfoot", "tr", "ul", "ol"}, dom.NodeName(node)) {
+		for _, part := range dom.AllChildElements(node) {
+			markInside(part, style)
+		}
+		return
+	}
+	if node.FirstChild != nil {
+		before, after := style.marks()
+		node.InsertBefore(textNode(before), node.FirstChild)
+		node.AppendChild(textNode(after))
+	}
+}
+
+// htmlStyle knows tags and the attribute "style", but no style sheet. The converter marks the tags that strike out.
+func htmlStyle(node *html.Node) textStyle {
+	name := dom.NodeName(node)
+	declared := strings.ToLower(strings.ReplaceAll(dom.GetAttributeOr(node, "style", ""), " ", ""))
+	return textStyle{
+		raised:  name == "sup" || strings.Contains(declared, "vertical-align:super"),
+		lowered: name == "sub" || strings.Contains(declared, "vertical-align:sub"),
+		struck:  strings.Contains(declared, "line-through") && !slices.Contains([]string{"s", "del", "strike"}, name),
+	}
+}
+
+func textNode(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }
+
 func newConverter() *converter.Converter {
 	c := converter.NewConverter(
 		converter.WithEscapeMode(converter.EscapeModeDisabled),
 		converter.WithPlugins(
 			base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
-	c.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly)
+	tables := htmlTables{spans: map[*html.Node][]int{}}
+	c.Register.RendererFor("tr", converter.TagTypeBlock, tables.renderRow, converter.PriorityEarly)
 	return c
-}
-
-// renderRow takes the place of the library's table plugin, which runs the cells together when one holds a list or a table.
-func renderRow(ctx converter.Context, w converter.Writer, row *html.Node) converter.RenderStatus {
-	for node := range row.Descendants() {
-		if dom.NodeName(node) == "table" {
-			// This row only lays the page out.
-			return converter.RenderTryNext
-		}
-	}
-	var cells []string
-	for _, cell := range dom.AllChildElements(row) {
-		var text bytes.Buffer
-		ctx.RenderChildNodes(ctx, &text, cell)
-		cells = append(cells, strings.Join(strings.FieldsFunc(text.String(), func(r rune) bool { return r == '\n' }), "\n"))
-		cells = append(cells, spannedCells(dom.GetAttributeOr(cell, "colspan", ""))...)
-	}
-	_, _ = w.WriteString("\n" + tableRow(cells)) // It writes to memory.
-	return converter.RenderSuccess
 }

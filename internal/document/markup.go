@@ -78,9 +78,9 @@ func (m *markup) paragraph(p *etree.Element) []string {
 }
 
 func (m *markup) inline(e *etree.Element) string {
-	var text strings.Builder
+	var text styledText
 	for _, c := range children(e) {
-		text.WriteString(m.run(c))
+		text.add(m.styleOf(c), m.run(c))
 	}
 	return text.String()
 }
@@ -88,14 +88,16 @@ func (m *markup) inline(e *etree.Element) string {
 func (m *markup) run(e *etree.Element) string {
 	switch e.Tag {
 	case "t":
-		return e.Text()
+		return m.runText(e)
+	case "sym", "symEx":
+		return insertedSymbol(e)
 	case "tab", "ptab":
 		return "\t"
 	case "br", "cr":
 		return "\n"
 	case "noBreakHyphen":
 		return "-"
-	case "pPr", "rPr":
+	case "pPr", "rPr", "endParaRPr":
 		return ""
 	case "ins", "moveTo":
 		m.out.remark = changesRemark

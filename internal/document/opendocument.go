@@ -23,6 +23,9 @@ type openDocument struct {
 	listStyles map[string]*etree.Element
 	lastCounts map[string][]int
 	spaces     *regexp.Regexp
+	styles     map[styleName]*etree.Element
+	// fonts has the family of each font, by the name that styles know it by.
+	fonts map[string]string
 
 	// floating holds the frames of the paragraph being read, which follow it.
 	floating        []string
@@ -40,7 +43,12 @@ func readOpenDocument(p *officePackage, out *output) {
 		p.fail(errDamaged)
 		return
 	}
-	d := &openDocument{out: out, listStyles: map[string]*etree.Element{}, lastCounts: map[string][]int{}, spaces: regexp.MustCompile(`[ \t\r\n]+`)}
+	d := &openDocument{
+		out: out, listStyles: map[string]*etree.Element{}, lastCounts: map[string][]int{}, spaces: regexp.MustCompile(`[ \t\r\n]+`),
+		styles: map[styleName]*etree.Element{}, fonts: map[string]string{},
+	}
+	d.addStyles(styles)
+	d.addStyles(content)
 	for _, style := range append(descendants(styles, "list-style"), descendants(content, "list-style")...) {
 		d.listStyles[attribute(style, "name")] = style
 	}
@@ -147,16 +155,27 @@ func (d *openDocument) paragraph(prefix string, p *etree.Element) []string {
 }
 
 func (d *openDocument) inline(e *etree.Element) string {
-	var text strings.Builder
+	var text styledText
+	d.addInline(&text, e, d.lookOf(e, look{}))
+	return text.String()
+}
+
+func (d *openDocument) addInline(text *styledText, e *etree.Element, shown look) {
 	for _, token := range e.Child {
 		switch token := token.(type) {
 		case *etree.CharData:
-			text.WriteString(d.spaces.ReplaceAllString(token.Data, " "))
+			text.add(shown.textStyle, withSymbols(d.spaces.ReplaceAllString(token.Data, " "), shown.font, shown.font))
 		case *etree.Element:
-			text.WriteString(d.span(token))
+			switch token.Tag {
+			case "span":
+				d.addInline(text, token, d.lookOf(token, shown))
+			case "note", "annotation":
+				text.add(textStyle{}, d.span(token))
+			default:
+				text.add(shown.textStyle, d.span(token))
+			}
 		}
 	}
-	return text.String()
 }
 
 func (d *openDocument) span(e *etree.Element) string {

@@ -8,7 +8,6 @@ import (
 	"math"
 	"runtime"
 	"strings"
-	"unicode"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/enums"
@@ -25,12 +24,9 @@ const (
 	wasmPageBytes = 64 << 10
 	// pageSide gives an A4 page about 135 dots to the inch.
 	pageSide = 1600
-	// A page with fewer letters than sparseLetters, such as a scanner's stamp, is shown as an image if a picture covers much of it.
-	sparseLetters = 200
-	pictureShare  = 0.3
-	// A page with more objects than outlineObjects and hardly any text is a drawing, or has its letters as outlines.
-	outlineObjects = 100
 )
+
+const noteEmbedded = "The files embedded in it were left out. Save them from a PDF viewer, and send them by themselves."
 
 // PDFium marks a hyphen that breaks a word at a line's end, and joins the lines.
 var pdfMarks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x02", "", "\ufffe", "")
@@ -80,6 +76,8 @@ func readPDF(data []byte, cacheDir string, out *output) error {
 	if err != nil {
 		return err
 	}
+	embedded, err := library.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: opened.Document})
+	hasFiles := err == nil && embedded.AttachmentCount > 0
 	damaged := 0
 	for i := 0; i < count.PageCount && !out.full(); i++ {
 		page := pdfPage{library: library, document: opened.Document, index: i}
@@ -88,17 +86,21 @@ func readPDF(data []byte, cacheDir string, out *output) error {
 			out.label("%s, which is damaged", label)
 			damaged++
 		}
+		hasFiles = hasFiles || page.hasFile
 	}
 	if damaged > 0 && !out.hasContent {
 		return errDamaged
+	}
+	if !out.hasContent && hasFiles {
+		return refusal(noteEmbedded)
 	}
 	if !out.hasContent && !out.stopped {
 		return errEmpty
 	}
 	out.remark = "pictures and charts on its pages of text are not shown"
-	embedded, err := library.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: opened.Document})
-	if err == nil && embedded.AttachmentCount > 0 {
+	if hasFiles {
 		out.remark += ", nor are the files embedded in it"
+		out.note(noteEmbedded)
 	}
 	if damaged > 0 {
 		out.note("Of its %d pages, %d could not be read. Export it again, and send the new copy.", count.PageCount, damaged)
@@ -112,6 +114,8 @@ type pdfPage struct {
 	index    int
 	// ref is set while the page is loaded.
 	ref requests.Page
+	// hasFile says that a file is pinned to the page. It is known once the page is read.
+	hasFile bool
 }
 
 func (p *pdfPage) load() error {
@@ -167,15 +171,26 @@ func (p *pdfPage) read(label string, out *output) error {
 // text turns the page so that its letters stand upright, since PDFium orders the words of a line from left to right.
 func (p *pdfPage) text() (string, error) {
 	if rotation, known := p.rotationOfText(); known {
-		if _, err := p.library.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{Page: p.ref, Rotate: rotation}); err != nil {
+		stored, err := p.library.FPDFPage_GetRotation(&requests.FPDFPage_GetRotation{Page: p.ref})
+		if err != nil {
 			return "", err
 		}
+		if err := p.turn(rotation); err != nil {
+			return "", err
+		}
+		// A stamp may run up the margin of a scan, which must not be shown on its side.
+		defer func() { _ = p.turn(stored.PageRotation) }() // It has just been turned.
 	}
 	extracted, err := p.library.GetPageText(&requests.GetPageText{Page: p.ref})
 	if err != nil {
 		return "", err
 	}
 	return pdfMarks.Replace(extracted.Text), nil
+}
+
+func (p *pdfPage) turn(rotation enums.FPDF_PAGE_ROTATION) error {
+	_, err := p.library.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{Page: p.ref, Rotate: rotation})
+	return err
 }
 
 // rotationOfText is that of most of some letters, spread over the page. It is not known for a page with few.
@@ -213,60 +228,6 @@ func (p *pdfPage) flatten() error {
 	}
 	p.close()
 	return p.load()
-}
-
-// needsImage reports whether the text fails to say what the page shows: it is missing, or its font maps to no letters.
-func (p *pdfPage) needsImage(text string) (bool, error) {
-	letters, garbled := 0, 0
-	for _, r := range text {
-		switch {
-		case unicode.IsSpace(r):
-		case unicode.IsControl(r), r == unicode.ReplacementChar, unicode.Is(unicode.Co, r):
-			garbled++
-		default:
-			letters++
-		}
-	}
-	if garbled > letters/4 {
-		return true, nil
-	}
-	if letters >= sparseLetters {
-		return false, nil
-	}
-	objects, err := p.library.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.ref})
-	if err != nil {
-		return false, err
-	}
-	if letters == 0 || objects.Count > letters+outlineObjects {
-		return objects.Count > 0, nil
-	}
-	size, err := p.library.GetPageSize(&requests.GetPageSize{Page: p.ref})
-	if err != nil {
-		return false, err
-	}
-	covered, err := p.pictureArea(objects.Count)
-	return covered >= pictureShare*size.Width*size.Height, err
-}
-
-// pictureArea counts a group of objects as a picture, since scanners wrap theirs in one.
-func (p *pdfPage) pictureArea(objects int) (area float64, err error) {
-	for i := range objects {
-		object, err := p.library.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.ref, Index: i})
-		if err != nil {
-			return 0, err
-		}
-		kind, err := p.library.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object.PageObject})
-		if err != nil {
-			return 0, err
-		}
-		if kind.Type != enums.FPDF_PAGEOBJ_IMAGE && kind.Type != enums.FPDF_PAGEOBJ_FORM {
-			continue
-		}
-		if box, err := p.library.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object.PageObject}); err == nil {
-			area += float64((box.Right - box.Left) * (box.Top - box.Bottom))
-		}
-	}
-	return area, nil
 }
 
 func (p *pdfPage) render(label string, out *output) error {

@@ -56,6 +56,7 @@ func (p *pdfPage) addAnnotation(annotation references.FPDF_ANNOTATION, found *pa
 		}
 		return
 	}
+	p.hasFile = p.hasFile || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT
 	found.drawn = found.drawn || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_FREETEXT || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_STAMP
 	if text := value("Contents"); text != "" {
 		found.comments = append(found.comments, comment(value("T"), text))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"image"
 	"io"
 	"os"
 	"os/exec"
@@ -72,6 +73,34 @@ func TestHeavyWorkInAChild(t *testing.T) {
 		line := "BT /F 10 Tf 40 700 Td (first words of a line) Tj 100 0 Td (and its last) Tj ET 1 0 0 1 0 -20 cm "
 		_, text := read(t, samples.PDF("", samples.Page{Operators: "-1 0 0 -1 612 792 cm " + strings.Repeat(line, 10)}))
 		expect.Contains(t, text, "]\nfirst words of a line and its last\n")
+	})
+	t.Run("a scan is an image, unless its text is an OCR layer or fills it", func(t *testing.T) {
+		lines := func(n int) string { return strings.Repeat("This copy was filed with the clerk of the court.\n", n) }
+		reading, text := read(t, samples.PDF("",
+			samples.Page{Scanned: true, Text: lines(8)},
+			samples.Page{Scanned: true, Text: lines(8), Operators: "3 Tr"},
+			samples.Page{Scanned: true, Text: lines(45)},
+			samples.Page{Text: lines(8)}))
+		expect.Contains(t, text, "[Page 1 of 4, shown as an image]\nThis copy")
+		expect.Equal(t, "images", len(reading.Images), 1)
+	})
+	t.Run("a stamp up the margin does not turn its scan", func(t *testing.T) {
+		stamp := "BT /F 4 Tf 0 1 -1 0 20 20 Tm (" + strings.Repeat("filed ", 50) + ") Tj ET"
+		reading, content, err := readInChild(t.Context(), r, fileOf(samples.PDF("", samples.Page{Scanned: true, Operators: stamp})))
+		expect.NoError(t, err)
+		size, _, err := image.DecodeConfig(bytes.NewReader(content[reading.TextBytes:]))
+		expect.NoError(t, err)
+		expect.Equal(t, "its height", size.Height, pageSide)
+	})
+	t.Run("the sender is told of embedded files", func(t *testing.T) {
+		pinned := samples.PDF("", samples.Page{Text: "Invoice", Annotations: "<</Subtype/FileAttachment/FS(a.xml)/Rect[0 0 9 9]>>"})
+		// PDFium mends the offsets that this moves.
+		listed := bytes.Replace(samples.PDF("", samples.Page{Text: "Invoice"}),
+			[]byte("/Catalog"), []byte("/Catalog/Names<</EmbeddedFiles<</Names[(a.xml)<</F(a.xml)>>]>>>>"), 1)
+		for _, file := range [][]byte{pinned, listed} {
+			reading, _ := read(t, file)
+			expect.Equal(t, "the note", reading.Note, noteEmbedded)
+		}
 	})
 	t.Run("a locked or damaged PDF is refused", func(t *testing.T) {
 		locked, _ := read(t, samples.LockedPDF())

@@ -5,11 +5,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/beevik/etree"
 	"github.com/xuri/excelize/v2"
 )
-
-// isoDate replaces formats such as 01/02/24, which mean another day in another country.
-const isoDate = "yyyy-mm-dd"
 
 // workbook gives each cell as Excel shows it.
 type workbook struct {
@@ -32,7 +30,8 @@ func readWorkbook(data []byte, p *officePackage, out *output) error {
 	if err := w.inspectSheets(); err != nil {
 		return err
 	}
-	w.useISODates()
+	w.mendFormats()
+	w.markRuns(p)
 	for _, sheet := range file.GetSheetList() {
 		if err := w.readSheet(sheet); err != nil {
 			return err
@@ -66,14 +65,24 @@ func lacksResults(sheet []byte) bool {
 		(regexp.MustCompile(emptyValue).Match(sheet) && regexp.MustCompile(`<c( [rs]="\w*"| t="n")*><f[^>]*>[^<]*`+emptyValue).Match(sheet))
 }
 
-func (w *workbook) useISODates() {
-	if w.file.Styles == nil || w.file.Styles.NumFmts == nil {
+// markRuns writes marks into the shared text that is raised, lowered or struck out, since the library joins a cell's runs.
+func (w *workbook) markRuns(p *officePackage) {
+	const part = "xl/sharedStrings.xml"
+	stored, _ := w.file.Pkg.Load(part)
+	content, _ := stored.([]byte)
+	if !bytes.Contains(content, []byte("vertAlign")) && !bytes.Contains(content, []byte("<strike")) {
 		return
 	}
-	numericDate := regexp.MustCompile(`(?i)\b(d{1,2}[\\/.-]+m{1,2}|m{1,2}[\\/.-]+d{1,2})[\\/.-]+y{2,4}\b`)
-	for _, format := range w.file.Styles.NumFmts.NumFmt {
-		format.FormatCode = numericDate.ReplaceAllString(format.FormatCode, isoDate)
+	texts := p.xml(part)
+	for _, run := range descendants(texts, "r") {
+		style := officeStyle(func(tag string) *etree.Element { return child(run, "rPr", tag) })
+		if text := child(run, "t"); text != nil {
+			text.SetText(style.apply(text.Text()))
+		}
 	}
+	var marked bytes.Buffer
+	texts.WriteTo(&marked, &etree.WriteSettings{})
+	w.file.Pkg.Store(part, marked.Bytes())
 }
 
 func (w *workbook) readSheet(sheet string) error {
