@@ -67,6 +67,15 @@ func TestANumberFormatNeverChangesTheValue(t *testing.T) {
 	}
 }
 
+func TestAnOpenDocumentCellNeverChangesTheValue(t *testing.T) {
+	cell := func(stored, shown string) string {
+		return `<table:table-cell office:value="` + stored + `"><text:p>` + shown + `</text:p></table:table-cell>`
+	}
+	row := cell("-1234.5", "1,234.50") + cell("-3", "(3.0)") + cell("4006381333931", "4.00638E+12") + cell("42", "") + cell("-0.001", "0.0")
+	file := openDocumentWith("<office:spreadsheet><table:table><table:table-row>" + row + "</table:table-row></table:table></office:spreadsheet>")
+	expect.Contains(t, textOf(t, "a.ods", file), "| -1,234.50 | (3.0) | 4006381333931 | 42 | 0.0 |")
+}
+
 func wordRun(properties, text string) string {
 	return "<w:r><w:rPr>" + properties + "</w:rPr><w:t>" + text + "</w:t></w:r>"
 }

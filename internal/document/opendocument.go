@@ -314,9 +314,24 @@ func (d *openDocument) table(table *etree.Element) (lines []string) {
 func (d *openDocument) cell(cell *etree.Element) string {
 	comments := len(d.comments)
 	text := strings.Join(d.blocks(cell), "\n")
+	text = shownNumber(text, attribute(cell, "value"))
 	text = cmp.Or(strings.Replace(attribute(cell, "date-value"), "T", " ", 1), text)
 	if child(cell, "annotation") != nil {
 		text += fmt.Sprintf("[^c%d]", comments+1)
+	}
+	return text
+}
+
+// shownNumber is a cell's text, unless that hides the stored number, its sign, or digits behind an exponent.
+func shownNumber(text, stored string) string {
+	lacksSign := strings.HasPrefix(stored, "-") && !strings.ContainsAny(text, negativeSigns)
+	switch {
+	case stored == "":
+		return text
+	case text == "", strings.Contains(text, "E+"):
+		return stored
+	case lacksSign && strings.ContainsAny(text, "123456789"):
+		return "-" + text
 	}
 	return text
 }

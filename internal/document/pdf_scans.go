@@ -108,6 +108,8 @@ func (p *pdfPage) measure(object references.FPDF_PAGEOBJECT, scale float64, cove
 		before := *covered
 		p.measureGroup(object, scale, covered)
 		covered.groups = before.groups + scale*p.area(object) - (covered.pictures - before.pictures)
+	case enums.FPDF_PAGEOBJ_PATH, enums.FPDF_PAGEOBJ_SHADING, enums.FPDF_PAGEOBJ_UNKNOWN:
+		// Lines and shadings count for nothing.
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"image"
 	"io"
 	"os"
@@ -83,6 +84,16 @@ func TestHeavyWorkInAChild(t *testing.T) {
 			samples.Page{Text: lines(8)}))
 		expect.Contains(t, text, "[Page 1 of 4, shown as an image]\nThis copy")
 		expect.Equal(t, "images", len(reading.Images), 1)
+	})
+	t.Run("a group counts by what it holds", func(t *testing.T) {
+		stamp := strings.Repeat("This copy was filed with the clerk of the court.\n", 8)
+		for content, images := range map[string]int{"BI /W 2 /H 1 /BPC 8 /CS /G /F /AHx ID 00ff> EI": 1, "0 0 1 1 re f": 0} {
+			file := samples.PDF("", samples.Page{Operators: "q 306 0 0 396 0 0 cm /G Do Q", Text: stamp})
+			file = bytes.Replace(file, []byte("/Resources<<"), []byte("/Resources<</XObject<</G 9 0 R>>"), 1)
+			group := fmt.Sprintf("9 0 obj\n<</Subtype/Form/BBox[0 0 1 1]/Matrix[2 0 0 2 0 0]/Length %d>>\nstream\n%s\nendstream\nendobj\n", len(content), content)
+			reading, _ := read(t, bytes.Replace(file, []byte("xref\n"), []byte(group+"xref\n"), 1))
+			expect.Equal(t, content, len(reading.Images), images)
+		}
 	})
 	t.Run("a stamp up the margin does not turn its scan", func(t *testing.T) {
 		stamp := "BT /F 4 Tf 0 1 -1 0 20 20 Tm (" + strings.Repeat("filed ", 50) + ") Tj ET"

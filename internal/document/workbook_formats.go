@@ -13,7 +13,8 @@ const (
 	generalID, rawID = 0, 49
 	rawFormat        = "@"
 	// allDigits stands for General beside a unit, which the library would drop.
-	allDigits = "0.####################"
+	allDigits     = "0.####################"
+	negativeSigns = "-−("
 )
 
 // mendFormats rewrites the number formats that the library shows wrongly, or that a reader of plain text would misread.
@@ -109,5 +110,5 @@ func showsValue(token string) bool {
 }
 
 func showsSign(token string) bool {
-	return !strings.ContainsAny(token[:1], "[_*") && strings.ContainsAny(token, "-−(")
+	return !strings.ContainsAny(token[:1], "[_*") && strings.ContainsAny(token, negativeSigns)
 }
