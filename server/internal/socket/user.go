@@ -122,24 +122,34 @@ func (u *userSocket) message(ctx context.Context, who auth.Principal, c call, re
 	if err != nil {
 		return err
 	}
+	// The watch is in place before the client learns the name, and with it can send or watch again.
+	watch, err := u.heldWatch(ctx, who, accepted)
 	u.conn.Send(accepted.Ack())
 	c.accept(wire.Reply{ConversationID: accepted.Name, MessageID: accepted.MessageID, Duplicate: accepted.Duplicate})
 	if accepted.Info != nil {
 		u.conn.Send(*accepted.Info)
 	}
-	if watch := u.watches.get(accepted.Name); watch != nil && watch.ConversationID() == accepted.ConversationID {
-		watch.Sent(accepted.Seq)
-		return nil
-	}
-	request := chat.WatchRequest{ConversationID: accepted.ConversationID, Name: accepted.Name, FromSeq: accepted.OpenSeq, Reader: who.UserID}
-	watch, err := u.chat.Watch(ctx, request, u.conn)
 	if err != nil {
 		// The callback has its answer, so this adds only the error event.
 		return err
 	}
 	watch.Sent(accepted.Seq)
-	u.watches.start(accepted.Name, watch)
+	watch.Release()
 	return nil
+}
+
+// heldWatch returns the socket's watch of a message's conversation, and starts one if there is none. The caller must release it.
+func (u *userSocket) heldWatch(ctx context.Context, who auth.Principal, accepted chat.Accepted) (*chat.Watch, error) {
+	if watch := u.watches.get(accepted.Name); watch != nil && watch.ConversationID() == accepted.ConversationID {
+		watch.Hold()
+		return watch, nil
+	}
+	request := chat.WatchRequest{ConversationID: accepted.ConversationID, Name: accepted.Name, FromSeq: accepted.OpenSeq, Reader: who.UserID}
+	watch, err := u.chat.Watch(ctx, request, u.conn)
+	if err != nil {
+		return nil, err
+	}
+	return u.watches.offer(accepted.Name, watch), nil
 }
 
 func (u *userSocket) abort(ctx context.Context, who auth.Principal, c call, req wire.ConversationRequest) error {

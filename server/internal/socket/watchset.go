@@ -22,6 +22,10 @@ type watchSet struct {
 func (s *watchSet) get(name string) *chat.Watch {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.running(name)
+}
+
+func (s *watchSet) running(name string) *chat.Watch {
 	if s.byName == nil {
 		return nil
 	}
@@ -42,6 +46,24 @@ func (s *watchSet) start(name string, watch *chat.Watch) {
 	defer watch.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.put(name, watch)
+}
+
+// offer adds a held watch, unless the name has gained one of the same conversation meanwhile: that one may be resuming from a cursor.
+// It returns the watch that stays, held.
+func (s *watchSet) offer(name string, watch *chat.Watch) *chat.Watch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if other := s.running(name); other != nil && other.ConversationID() == watch.ConversationID() {
+		watch.Close()
+		other.Hold()
+		return other
+	}
+	s.put(name, watch)
+	return watch
+}
+
+func (s *watchSet) put(name string, watch *chat.Watch) {
 	if s.closed {
 		watch.Close()
 		return
