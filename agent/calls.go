@@ -78,20 +78,27 @@ func (l *modelLoop) runCalls(ctx context.Context, step *Step) error {
 	var calls errgroup.Group
 	calls.SetLimit(maxCallsAtOnce)
 	for i := range step.Calls {
-		calls.Go(func() (err error) {
+		calls.Go(func() error {
 			call := &step.Calls[i]
-			if call.State == wire.CallDispatched {
-				// This is a read of a file, which changed nothing.
-				err = l.recordResult(ctx, step, i, tool.Failure("The gateway was interrupted during this call. Make it again."))
-			}
-			if call.State == wire.CallReady {
-				err = panics.Catch(func() error { return l.makeCall(ctx, step, i) })
-			}
+			err := panics.Catch(func() error { return l.finishCall(ctx, step, i) })
 			l.events.Announce(wire.Part{Kind: wire.PartToolEnd, ToolCallID: call.ID, ToolName: call.Name, IsError: call.outcome().IsError})
 			return err
 		})
 	}
 	return calls.Wait()
+}
+
+// finishCall gives a call its result, unless it has one.
+func (l *modelLoop) finishCall(ctx context.Context, step *Step, i int) error {
+	state := step.Calls[i].State
+	if state == wire.CallDispatched {
+		// This is a read of a file, which changed nothing.
+		return l.recordResult(ctx, step, i, tool.Failure("The gateway was interrupted during this call. Make it again."))
+	}
+	if state != wire.CallReady {
+		return nil
+	}
+	return l.makeCall(ctx, step, i)
 }
 
 // makeCall is the one way to a tool, whatever its source: check the sender's right, store the dispatch, call, and store the result.

@@ -18,7 +18,7 @@ import (
 
 // What a sender is told of a file that package document has no word on.
 const (
-	noteNoReader      = "The gateway could not start its file reader. Send the file again later, and tell the operator if that does not help."
+	noteNoReader      = "The gateway's file reader did not start, or was stopped. Send the file again later, and tell the operator if that does not help."
 	noteNoTranscriber = "It is audio, and this gateway has no transcription set up. Type your message instead."
 	noteNoTranscript  = "It is audio that could not be transcribed. Send it again, or type your message."
 	noteDeleted       = "It has been deleted. Send it again."
