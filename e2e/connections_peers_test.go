@@ -64,7 +64,7 @@ tools = [{ name = "crm", url = %q, oauth = "shared", approval = "none" }]`, crm.
 	}
 	equal(t, "what the server saw", crm.Counts(), fakeoauth.Counts{Registrations: 1, Refreshes: 3, Calls: 12})
 	found := doctorSays(t, w.Gateway, "ok")
-	contains(t, found["sign-in crm"]+found["tools crm"], "/api/connect/callback", "tools offered: 5")
+	contains(t, found["sign-in crm"]+found["tools crm"], "/api/connect/callback", "tools offered: 6")
 
 	admin.Do(http.MethodDelete, "/api/connections/crm", nil).OK()
 	contains(t, string(other.API(w.token).Post("/api/chat", object{"agentId": "worker", "content": "who?"}).Body), "no such tool")
