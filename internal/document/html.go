@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -19,7 +20,7 @@ import (
 func readHTML(data []byte, out *output) error {
 	// Valid UTF-8 outranks what the page declares, which editors leave behind.
 	contentType := "text/html"
-	if isUTF8(data) {
+	if utf8.Valid(data) {
 		contentType += "; charset=utf-8"
 	}
 	decoded, err := charset.NewReader(bytes.NewReader(data), contentType)

@@ -24,28 +24,11 @@ func isPlainText(data []byte) bool {
 		}
 	}
 	hasNUL := bytes.IndexByte(data, 0) >= 0
-	if isUTF8(data) {
+	if utf8.Valid(data) {
 		return !hasNUL || controls <= len(data)/10
 	}
 	// Any bytes are valid in a legacy encoding, and a tenth of random ones are controls.
 	return !hasNUL && controls <= len(data)/50
-}
-
-// isUTF8 allows a character that is cut at either end, as head and tail leave it, if a whole one beyond ASCII lies between.
-func isUTF8(data []byte) bool {
-	if utf8.Valid(data) {
-		return true
-	}
-	for i := 1; i < utf8.UTFMax && len(data) > 0 && !utf8.RuneStart(data[0]); i++ {
-		data = data[1:]
-	}
-	for i := 1; i < utf8.UTFMax && i <= len(data); i++ {
-		if last := len(data) - i; !utf8.FullRune(data[last:]) {
-			data = data[:last]
-			break
-		}
-	}
-	return utf8.Valid(data) && utf8.RuneCount(data) < len(data)
 }
 
 func readText(data []byte, out *output) error {
@@ -63,7 +46,7 @@ func readText(data []byte, out *output) error {
 // decodeText guesses nothing: a byte order mark decides, and without one all that is not UTF-8 is what Excel saves in the West.
 func decodeText(data []byte, out *output) (string, error) {
 	unmarked := unicode.UTF8
-	if !isUTF8(data) {
+	if !utf8.Valid(data) {
 		unmarked = charmap.Windows1252
 		out.remark = "it is not in UTF-8, so if its letters look wrong, ask for a copy that is"
 	}
