@@ -196,6 +196,8 @@ channels:
             turnId: {type: string}
             status: {type: string, enum: [completed, failed, aborted, retrying]}
             cursor: {type: string}
+            truncated: {type: boolean, description: The model stopped at its output cap.}
+            filtered: {type: boolean, description: "The model refused to answer, or the provider's content filter ended the answer."}
             usage: {$ref: "openapi.yaml#/components/schemas/Usage"}
       error:
         name: error

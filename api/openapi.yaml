@@ -1560,6 +1560,8 @@ components:
         status: {$ref: "#/components/schemas/TurnStatus"}
         text: {type: string}
         duplicate: {type: boolean}
+        truncated: {type: boolean, description: The model stopped at its output cap.}
+        filtered: {type: boolean, description: "The model refused to answer, or the provider's content filter ended the answer."}
         usage: {$ref: "#/components/schemas/Usage"}
         notices:
           type: array

@@ -25,6 +25,8 @@ type Ending struct {
 	Status  wire.TurnStatus
 	Usage   *wire.Usage
 	Failure *wire.Error
+	// Truncated and Filtered are as in wire.AgentEnd.
+	Truncated, Filtered bool
 }
 
 // Log is the stream of one attempt. An offset into it means the same on every node, and in the stored reply.

@@ -62,3 +62,23 @@ func TestOneConversationMovesBetweenDialects(t *testing.T) {
 	equal(t, "the first turn's reasoning", gjson.GetBytes(models[0].Await(3).Body, "messages.#.reasoning_content|[0,1]").Raw,
 		`["after the user","after the tool"]`)
 }
+
+func TestAnAnswerThatIsNotWholeSaysSoToEachClient(t *testing.T) {
+	t.Parallel()
+	model := fakemodel.NewDialect(t, fakemodel.OpenAI, func(req *fakemodel.Request, s *fakemodel.Stream) {
+		s.Text("Saving the")
+		s.Finish(map[string]fakemodel.Reason{"truncated": fakemodel.Length, "filtered": fakemodel.Refusal}[req.Last().Text])
+	})
+	g := harness.Start(t, fmt.Sprintf(`
+providers = [{ name = "p", kind = "openai", base_url = %q }]
+agents = [{ id = "a", model = "p/m" }]`, model.URL))
+	api := g.API(g.AddUser(ada))
+	for flag, words := range map[string]string{"truncated": "cut off", "filtered": "refused"} {
+		// The repeat is answered from the stored reply.
+		for range 2 {
+			reply := api.Post("/api/chat", object{"content": flag, "clientMessageId": flag}).OK()
+			equal(t, flag, gjson.GetBytes(reply.Body, flag).Bool(), true)
+		}
+		contains(t, g.Run("chat", flag).Stderr(), words)
+	}
+}

@@ -83,6 +83,7 @@ func (s *Server) answerWhole(c echo.Context, accepted chat.Accepted) error {
 		return c.JSON(http.StatusOK, rest.ChatReply{
 			ConversationID: accepted.Name, MessageID: string(accepted.MessageID), TurnID: string(accepted.TurnID), Duplicate: accepted.Duplicate,
 			Status: reply.End.Status, Text: reply.Text(), Usage: reply.End.Usage, Notices: reply.Notices,
+			Truncated: reply.End.Truncated, Filtered: reply.End.Filtered,
 		})
 	case ctx.Err() != nil:
 		return s.failStored(c, accepted, context.Cause(ctx))

@@ -98,6 +98,10 @@ type AgentEnd struct {
 	Cursor         string     `json:"cursor"`
 	// Usage is absent when the provider reported none.
 	Usage *Usage `json:"usage,omitempty"`
+	// Truncated says that the model stopped at its output cap.
+	Truncated bool `json:"truncated,omitempty"`
+	// Filtered says that the model refused to answer, or that the provider's content filter ended the answer.
+	Filtered bool `json:"filtered,omitempty"`
 }
 
 // Usage is what a turn consumed.

@@ -71,6 +71,7 @@ type chatEvent struct {
 	Status  wire.TurnStatus
 	Reason  wire.WaitReason
 	wire.FileNotice
+	Truncated, Filtered bool
 }
 
 func (t *terminalChat) connect(cmd *cobra.Command) error {
@@ -226,14 +227,14 @@ func (p *replyPrinter) show(event chatEvent) (done bool, err error) {
 	case event.name == wire.EventError:
 		p.failure = fmt.Sprintf("%s (%s)", event.Error, event.Code)
 	case event.name == wire.EventAgentEnd:
-		return p.end(event.Status)
+		return p.end(event)
 	}
 	return false, nil
 }
 
-func (p *replyPrinter) end(status wire.TurnStatus) (done bool, err error) {
+func (p *replyPrinter) end(event chatEvent) (done bool, err error) {
 	p.endLine()
-	switch status {
+	switch event.Status {
 	case wire.StatusRetrying:
 		p.note("that answer broke off; starting again")
 		return false, nil
@@ -242,6 +243,12 @@ func (p *replyPrinter) end(status wire.TurnStatus) (done bool, err error) {
 	case wire.StatusAborted:
 		return true, errors.New("the reply was stopped")
 	case wire.StatusCompleted:
+	}
+	if event.Truncated {
+		p.note("the answer was cut off at the model's limit")
+	}
+	if event.Filtered {
+		return true, errors.New("the model or its provider refused to answer")
 	}
 	return true, nil
 }

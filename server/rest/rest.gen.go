@@ -602,12 +602,18 @@ type ChatReply struct {
 	ConversationID string `json:"conversationId"`
 	Duplicate      bool   `json:"duplicate,omitempty"`
 
+	// Filtered The model refused to answer, or the provider's content filter ended the answer.
+	Filtered bool `json:"filtered,omitempty"`
+
 	// MessageID The ID of the message that was sent.
 	MessageID string       `json:"messageId"`
 	Notices   []FileNotice `json:"notices,omitempty"`
 	Status    TurnStatus   `json:"status"`
 	Text      string       `json:"text"`
-	TurnID    string       `json:"turnId"`
+
+	// Truncated The model stopped at its output cap.
+	Truncated bool   `json:"truncated,omitempty"`
+	TurnID    string `json:"turnId"`
 
 	// Usage Absent when the provider reported none.
 	Usage *Usage `json:"usage,omitempty"`

@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,15 +63,14 @@ func (r *run) conclude(outcome agent.Outcome, err error) {
 		}
 		r.logger.Warn("a turn failed", "event", "turn.failed", "code", ending.Failure.Code, "error", err)
 	}
-	reply := watch.StoredReply(r.output.log, ending)
-	reply.Truncated = outcome.Stop == provider.StopLength
-	reply.Filtered = outcome.Stop == provider.StopRefusal
-	r.finish(reply, ending)
+	ending.Truncated = outcome.Stop == provider.StopLength
+	ending.Filtered = outcome.Stop == provider.StopRefusal
+	r.finish(watch.StoredReply(r.output.log, ending), ending)
 }
 
 // finish stores the outcome, and starts the conversation's next turn. While the database is away it keeps the reply and tries again.
 func (r *run) finish(reply store.Message, ending bus.Ending) {
-	out := notice.Outgoing(append(noticeEgress(r.turn, reply), outcomeEgress(r.turn, reply))...)
+	out := notice.Outgoing(slices.Concat(noticeEgress(r.turn, reply), []wire.Egress{outcomeEgress(r.turn, reply)}, cutEgress(r.turn, reply))...)
 	ctx := store.OnBehalfOf(r.term, r.turn.Person)
 	for failures := 0; ; failures++ {
 		next, err := r.deps.Store.Finish(ctx, r.timeline.attachTo(r.turn), reply, r.meter.Unsettled(), out, r.executor.Claimant())
@@ -104,6 +104,22 @@ func noticeEgress(turn store.Turn, reply store.Message) []wire.Egress {
 		return nil
 	}
 	return []wire.Egress{notice.Reply(turn.Origin, turn.CorrelationID, strings.Join(lines, "\n\n"))}
+}
+
+// cutEgress tells a chat that the reply before it is not whole.
+func cutEgress(turn store.Turn, reply store.Message) []wire.Egress {
+	var content string
+	switch {
+	case reply.Status != wire.StatusCompleted || strings.TrimSpace(reply.Content) == "":
+		return nil
+	case reply.Truncated:
+		content = "That answer was cut off at the model's limit."
+	case reply.Filtered:
+		content = "The model or its provider refused to say more."
+	default:
+		return nil
+	}
+	return []wire.Egress{notice.Reply(turn.Origin, turn.CorrelationID, content)}
 }
 
 // outcomeEgress tells a chat how a turn ended. A chat has no other way to show a failure, so it is put in words.

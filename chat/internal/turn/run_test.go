@@ -54,6 +54,14 @@ func TestDeletingAConversationEndsItsTurnAndTellsItsChat(t *testing.T) {
 	})
 }
 
+func TestAChatIsToldOfAnAnswerThatIsNotWhole(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		group := g.Group("ada")
+		expect.Equal(t, "at the cap", group.Say("cut"), "half\nThat answer was cut off at the model's limit.")
+		expect.Equal(t, "filtered", group.Say("decline"), "half\nThe model or its provider refused to say more.")
+	})
+}
+
 func TestAFailureIsStoredWithoutItsInternals(t *testing.T) {
 	chattest.Run(t, "[limits]\nreply_bytes = 1024", func(t *testing.T, g *chattest.Gateway) {
 		heard := g.Group("ada").Say("fail now")

@@ -12,6 +12,7 @@ func StoredReply(log *bus.Log, ending bus.Ending) store.Message {
 	reply.ID = store.NewID[wire.MessageID]()
 	reply.Attempt = log.Number
 	reply.Status, reply.Usage, reply.Failure = ending.Status, ending.Usage, ending.Failure
+	reply.Truncated, reply.Filtered = ending.Truncated, ending.Filtered
 	return reply
 }
 
@@ -31,5 +32,5 @@ func logOf(reply store.Message) *bus.Log {
 	}
 	addTextUpTo(len(reply.Content))
 	return bus.Recorded(bus.Attempt{TurnID: reply.TurnID, Seq: reply.Seq(), Number: reply.Attempt}, parts,
-		&bus.Ending{Status: reply.Status, Usage: reply.Usage, Failure: reply.Failure})
+		&bus.Ending{Status: reply.Status, Usage: reply.Usage, Failure: reply.Failure, Truncated: reply.Truncated, Filtered: reply.Filtered})
 }

@@ -183,7 +183,10 @@ func (w *Watch) endAttempt(ending bus.Ending) {
 	if f := ending.Failure; f != nil {
 		w.sink.Send(wire.ErrorEvent{ConversationID: w.name, TurnID: w.turnID, Error: f.Message, Code: f.Code})
 	}
-	w.sink.Send(wire.AgentEnd{ConversationID: w.name, TurnID: w.turnID, Status: ending.Status, Cursor: w.at.String(), Usage: ending.Usage})
+	w.sink.Send(wire.AgentEnd{
+		ConversationID: w.name, TurnID: w.turnID, Status: ending.Status, Cursor: w.at.String(), Usage: ending.Usage,
+		Truncated: ending.Truncated, Filtered: ending.Filtered,
+	})
 	if w.at.seq > w.until {
 		w.close()
 	}

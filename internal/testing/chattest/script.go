@@ -23,6 +23,7 @@ import (
 //	think         thinks "let me see", and writes "done"
 //	flaky         writes "half" and breaks off, the first time only
 //	lost          never answers the request
+//	cut, decline  write "half", and stop at the output cap or with a refusal
 //	fail          refuses the request
 //	busy          refuses the request with a 503
 //	call a, b     writes "Looking.", calls the tools a and b, and then writes "got: " and their results
@@ -134,6 +135,12 @@ func (m *Model) Stream(ctx context.Context, req provider.Request, emit func(prov
 		a.err = &provider.Error{Kind: provider.Network, Transient: true, Unanswered: true}
 	case word == "lost":
 		a.err = &provider.Error{Kind: provider.Network, Transient: true, Unanswered: true}
+	case word == "cut":
+		a.write("half")
+		result.Stop = provider.StopLength
+	case word == "decline":
+		a.write("half")
+		result.Stop = provider.StopRefusal
 	case word == "fail":
 		a.err = &provider.Error{Kind: provider.APIError, Status: 400, Detail: "words for the log alone"}
 	case word == "use" && toolResults == nil:
