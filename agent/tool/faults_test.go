@@ -98,6 +98,10 @@ func TestABadAnswerFailsOnlyItsCall(t *testing.T) {
 				{200, "application/json", `{"jsonrpc":"2.0","id":9999,"result":{}}`, "could not be read"},
 				{200, "text/event-stream", "data: " + notANumber + "\n\n", "could not be read"},
 				{200, "text/event-stream", "data: " + nullID + "\n\n", "bad date"},
+				{200, "application/json", `{"jsonrpc":"2.0","id":$id,"error":"no such city"}`, "no such city"},
+				{200, "application/json", `{"jsonrpc":"2.0","id":$id,"error":{"code":-32003,"message":"no access"}}`, "refused the call: no access"},
+				{200, "application/json", `{"jsonrpc":"2.0","id":$id,"error":{"code":-32004,"message":"no project"}}`, "refused the call: no project"},
+				{200, "application/json", `{"jsonrpc":"2.0","id":$id,"error":{"code":-32005,"message":"no quota"}}`, "refused the call: no quota"},
 				{200, "text/event-stream", "<html>\n\ndata: hello\n\n", "may or may not"},
 				{200, "text/event-stream", "data: hello\n\n" + `data: {"jsonrpc":"2.0",` + "\n" + `data: "id":$id,"result":{"content":"late"}}`, "late"},
 			} {
@@ -237,4 +241,8 @@ func TestMessagesAreFoundOnStdoutAndNeverLogged(t *testing.T) {
 		expect.Equal(t, "the ID", message.(*jsonrpc.Response).ID.Raw(), any(int64(1)), printed)
 		expect.Equal(t, "content is logged", strings.Contains(log.String(), "private"), false, printed)
 	}
+}
+
+func TestALogLineThatHoldsAResultIsNoResponse(t *testing.T) {
+	expect.Equal(t, "messages", len(decodeOrFail([]byte(`{"level":30,"msg":"tool done","result":{"content":[]}}`))), 0)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-// transportCode is the SDK's own, for a request that got no answer.
-const transportCode = -32005
+// The SDK's own codes run from transportCode, for a request that got no answer, to closingCode.
+const transportCode, closingCode = -32005, -32003
 
 const failedMidway = "The tool's server failed during the call. It may or may not have taken effect."
 

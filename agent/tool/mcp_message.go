@@ -24,10 +24,12 @@ var (
 	errUnreadable = errors.New("the server sent an answer that cannot be read")
 )
 
-// strayError is a server's error that names no request. Its text is for the model, and not for the log.
+// strayError is a server's error that is malformed or names no request. Its text is for the model, and not for the log.
 type strayError struct{ text string }
 
-func (strayError) Error() string { return "the server sent an error that names no request" }
+func (strayError) Error() string {
+	return "the server sent an error that is malformed or names no request"
+}
 
 // lineReader reads lines of up to limit bytes.
 type lineReader struct {
@@ -127,11 +129,17 @@ func failedResponse(text []byte) *jsonrpc.Response {
 	message := gjson.ParseBytes(text)
 	failure := message.Get("error")
 	answers := message.Get("jsonrpc").Exists() && (message.Get("result").Exists() || failure.Exists())
-	if !answers && !message.Get("result.content").Exists() {
+	// A line of a server's log may hold a result too, but has no ID.
+	number := message.Get("id")
+	hasResult := number.Exists() && message.Get("result.content").Exists()
+	if !answers && !hasResult {
 		return nil
 	}
-	if number := message.Get("id"); number.Type == gjson.Number {
+	if number.Type == gjson.Number {
 		id, _ := jsonrpc.MakeID(number.Num) // It takes any number.
+		if words := failure.String(); words != "" {
+			return &jsonrpc.Response{ID: id, Error: strayError{words}}
+		}
 		return &jsonrpc.Response{ID: id, Error: errUnreadable}
 	}
 	if !failure.Exists() {

@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -142,12 +143,20 @@ func (t *tap) inspect(message jsonrpc.Message) {
 		request.stop()
 		switch {
 		case m.Error != nil:
+			avoidSDKCodes(m.Error)
 		case request.call != nil:
 			request.call.result <- m.Result
 			m.Result = json.RawMessage(`{"content":[]}`)
 		default:
 			m.Result, m.Error = trimResult(request.method, m.Result)
 		}
+	}
+}
+
+// avoidSDKCodes keeps the SDK from taking a server's error for its own, as it does for three codes that are free for servers to use.
+func avoidSDKCodes(err error) {
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code >= transportCode && refusal.Code <= closingCode {
+		refusal.Code = jsonrpc.CodeInternalError
 	}
 }
 
