@@ -122,7 +122,7 @@ func explain(err error) error {
 	status := refusal.Response.StatusCode
 	err = fmt.Errorf("the token endpoint answered HTTP %d, with the error %.64q", status, refusal.ErrorCode)
 	switch refusal.ErrorCode {
-	case "invalid_grant", "invalid_token", "bad_refresh_token":
+	case "invalid_grant", "invalid_token", "bad_refresh_token", "invalid_refresh_token":
 		return ErrGrantEnded
 	case "invalid_client", "unauthorized_client":
 		return ErrClientUnknown
@@ -130,8 +130,7 @@ func explain(err error) error {
 		return err
 	}
 	switch status {
-	// Some servers send their errors with 200.
-	case http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
+	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return err

@@ -101,10 +101,26 @@ func (a *account) refresh(ctx context.Context, row store.ToolAccount, grant mcpa
 	if err != nil {
 		return "", err
 	}
-	if err := a.replace(ctx, row, sealed); err != nil {
+	err = a.replace(ctx, row, sealed)
+	if store.IsNotFound(err) {
+		a.revokeIfDisconnected(ctx, fresh)
+	}
+	if err != nil {
 		return "", err
 	}
 	return fresh.AccessToken, nil
+}
+
+// revokeIfDisconnected ends a grant that was refreshed while its account was deleted, since only the spent one was revoked then.
+func (a *account) revokeIfDisconnected(ctx context.Context, fresh mcpauth.Grant) {
+	ctx, cancel := context.WithTimeout(ctx, revokeTimeout)
+	defer cancel()
+	if _, _, err := a.vault.load(ctx, a.entry, a.key); !errors.Is(err, tool.ErrNotConnected) {
+		return
+	}
+	if err := fresh.Revoke(ctx); err != nil {
+		a.logger().Warn("a grant was deleted here, but its server did not revoke it", "event", "connection.unrevoked", "error", err)
+	}
 }
 
 // replace ends the claim. It tries until the Vault is closed, since what it stores may be the only copy of the refresh token.

@@ -116,7 +116,7 @@ func TestASlowRefreshDelaysNoCallAndIsAwaitedAtTheEnd(t *testing.T) {
 }
 
 func TestARefusalWithNoKnownReasonEndsAnAccountWithItsToken(t *testing.T) {
-	for status, body := range map[int]string{400: `{"error":"invalid_request"}`, 401: "Unauthorized", 403: `{"error":"invalid_refresh_token"}`} {
+	for status, body := range map[int]string{400: `{"error":"invalid_request"}`, 401: "Unauthorized", 403: `{"error":"access_denied"}`} {
 		t.Run(http.StatusText(status), func(t *testing.T) {
 			run(t, perPerson, func(t *testing.T, w world) {
 				w.connect(w.Ada, "ada")
@@ -137,6 +137,36 @@ func TestARefusalWithNoKnownReasonEndsAnAccountWithItsToken(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnUnknownErrorWithStatus200EndsNoAccount(t *testing.T) {
+	run(t, perPerson, func(t *testing.T, w world) {
+		w.connect(w.Ada, "ada")
+		w.intercept("POST /token", func(rw http.ResponseWriter, _ *http.Request) {
+			rw.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(rw, `{"ok":false,"error":"internal_error"}`)
+		})
+		chattest.Pass(time.Minute)
+		expect.Contains(t, chattest.Err(w.accountOnAnotherNode(w.Ada).Token(t.Context(), "")).Error(), "internal_error")
+		w.intercept("POST /token", w.crm.ServeHTTP)
+		expect.Equal(t, "a call", w.call(w.Ada, "whoami"), "ada")
+	})
+}
+
+func TestAGrantThatIsRefreshedDuringADisconnectIsRevoked(t *testing.T) {
+	run(t, perPerson, func(t *testing.T, w world) {
+		w.connect(w.Ada, "ada")
+		w.intercept("POST /token", func(rw http.ResponseWriter, r *http.Request) {
+			w.crm.ServeHTTP(rw, r)
+			revocations := w.intercept("POST /revoke", func(http.ResponseWriter, *http.Request) {})
+			expect.NoError(t, w.Chat.Disconnect(t.Context(), w.Ada, "crm"))
+			expect.Equal(t, "revocations of the spent token", revocations.Load(), 1)
+			w.intercept("POST /revoke", w.crm.ServeHTTP)
+		})
+		chattest.Pass(time.Minute)
+		expect.Equal(t, "the error", chattest.Err(w.accountOnAnotherNode(w.Ada).Token(t.Context(), "")), tool.ErrNotConnected)
+		expect.Equal(t, "revocations of the new token", w.crm.Counts().Revocations, 1)
+	})
 }
 
 func TestARefusedStreamCausesNoRefresh(t *testing.T) {
