@@ -93,7 +93,7 @@ func (l *modelLoop) summarise(ctx context.Context, b *backend, turns []PastTurn,
 
 		answer, err := l.askForSummary(ctx, b, req)
 		if fault, failed := errors.AsType[*provider.Error](err); failed && fault.Kind == provider.ContextOverflow && overflows < maxOverflows {
-			l.recordOverflow(b, fault, sizeOf(req))
+			l.recordOverflow(b, fault, requestSizeOf(req))
 			overflows++
 			continue
 		}

@@ -52,8 +52,13 @@ func (l *modelLoop) window(b *backend) int {
 // outputRoom is the part of the window that is kept for the answer.
 func (l *modelLoop) outputRoom(b *backend) int {
 	window := l.window(b)
-	if l.in.Agent.MaxOutputTokens > 0 && l.in.Agent.MaxOutputTokens < window {
-		return l.in.Agent.MaxOutputTokens
+	asked := l.in.Agent.MaxOutputTokens
+	if named := b.window.get(); named > 0 && asked < window {
+		// The cap was not chosen for the window that the server named, and must leave room for a prompt.
+		asked = min(asked, named/2)
+	}
+	if asked > 0 && asked < window {
+		return asked
 	}
 	return max(min(window/4, maxOutputRoom), 1)
 }

@@ -96,6 +96,9 @@ func (l *modelLoop) askSimpler(ctx context.Context, b *backend, haste bool) (pro
 
 // affectsOtherTurns tells a fault of the provider from a fault of this one request.
 func affectsOtherTurns(fault *provider.Error) bool {
+	if fault.Kind == provider.ContextOverflow {
+		return false
+	}
 	switch fault.Status {
 	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusTooManyRequests:
 		return true
@@ -135,13 +138,18 @@ func (l *modelLoop) askWithRetries(ctx context.Context, b *backend, fallbacks []
 			continue
 		}
 		l.in.Logger.Warn("a model call failed", "event", "model.failed", "model", b.model.String(), "error", fault)
+		if fault.Transient && fault.Remedies != 0 && !r.wasRepeated {
+			// A passing fault may happen to sound like a demand. Only one that comes again is taken for one.
+			r.wasRepeated = true
+			continue
+		}
 		if change := l.adaptationFor(b).remedy(fault); change != "" {
 			l.in.Logger.Warn("asking a model again, as its refusal suggests", "event", "model.adapted", "model", b.model.String(), "change", change)
 			continue
 		}
 		if fault.Kind == provider.ContextOverflow && overflows < maxOverflows {
-			r.lastOverflow, r.refusedSize = err, r.size
-			l.recordOverflow(b, fault, r.size)
+			r.lastOverflow, r.refused = err, r.last
+			l.recordOverflow(b, fault, r.last)
 			l.summaryFailed = false
 			overflows++
 			continue
@@ -164,10 +172,21 @@ type request struct {
 	backend   *backend
 	fallbacks []*backend
 	ticket    Ticket
-	// size is that of the last prompt. After an overflow, only one below refusedSize is worth sending.
-	size, refusedSize int
-	lastOverflow      error
-	wasEmpty          bool
+	// After an overflow, only a request that is smaller than the refused one is worth sending.
+	last, refused         requestSize
+	lastOverflow          error
+	wasEmpty, wasRepeated bool
+}
+
+// requestSize is what a request takes of a model's window.
+type requestSize struct{ promptBytes, outputTokens int }
+
+func requestSizeOf(req *provider.Request) requestSize {
+	return requestSize{promptBytes: sizeOf(req), outputTokens: req.MaxTokens}
+}
+
+func (s requestSize) isSmallerThan(other requestSize) bool {
+	return s.promptBytes < other.promptBytes || s.outputTokens < other.outputTokens
 }
 
 // shouldWait says whether to wait for a full provider, instead of counting a failure that leads to the fallbacks.
@@ -209,8 +228,8 @@ func (l *modelLoop) try(ctx context.Context, r *request) (result provider.Result
 	defer memory.Release()
 	adaptation := l.adaptationFor(b)
 	adaptation.prepare(req)
-	r.size = sizeOf(req)
-	if r.lastOverflow != nil && r.size >= r.refusedSize {
+	r.last = requestSizeOf(req)
+	if r.lastOverflow != nil && !r.last.isSmallerThan(r.refused) {
 		// Nothing is left to take out.
 		return result, false, r.lastOverflow
 	}
@@ -233,9 +252,13 @@ func (l *modelLoop) try(ctx context.Context, r *request) (result provider.Result
 const unseenImagesNote = "\n\n(This model cannot see images, so it answered without those in your message.)"
 
 // recordOverflow halves this turn's prompt, whose text may be unusually dense. A window that the server named holds for later turns too.
-func (l *modelLoop) recordOverflow(b *backend, fault *provider.Error, refusedSize int) {
+func (l *modelLoop) recordOverflow(b *backend, fault *provider.Error, refused requestSize) {
 	if fault.Window > 0 {
 		b.window.set(fault.Window, windowLifetime)
 	}
-	l.adaptationFor(b).promptCap = max(refusedSize/2, 1)
+	if l.outputRoom(b) < refused.outputTokens {
+		// The output cap is now lower, which may be all that was needed.
+		return
+	}
+	l.adaptationFor(b).promptCap = max(refused.promptBytes/2, 1)
 }

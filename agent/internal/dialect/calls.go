@@ -89,6 +89,14 @@ func objectArguments(arguments string) string {
 	return "{}"
 }
 
+func markFailures(messages []provider.Message) {
+	for i, m := range messages {
+		if m.IsError {
+			messages[i].Text = "Error: " + m.Text
+		}
+	}
+}
+
 // callsAsText tells of each call on the user's side, with its result. On its own side a model would imitate the words
 // instead of calling the tool.
 func callsAsText(messages []provider.Message) {

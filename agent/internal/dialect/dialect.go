@@ -22,6 +22,8 @@ import (
 type Protocol struct {
 	// ImagesInResults says that a tool's result may hold images. If not, they follow it in a message of the user's.
 	ImagesInResults bool
+	// ErrorsInResults says that a tool's result can be flagged as a failure. If not, its text says so.
+	ErrorsInResults bool
 	// WordIDs says that a call's ID may have only letters, digits, dashes and underscores.
 	WordIDs bool
 	// WordProperties says much the same of the names in a schema.
@@ -54,7 +56,11 @@ func Apply(req provider.Request, p Protocol) provider.Request {
 
 	messages := slices.Clone(req.Messages)
 	leaveOut(messages, q)
-	if q.Has(quirk.CallsAsText | quirk.NoTools) {
+	asText := q.Has(quirk.CallsAsText | quirk.NoTools)
+	if asText || !p.ErrorsInResults {
+		markFailures(messages)
+	}
+	if asText {
 		callsAsText(messages)
 	} else {
 		fitCalls(messages, q, p)

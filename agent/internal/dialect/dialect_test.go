@@ -52,3 +52,15 @@ func TestAFaultOfOneImageSaysNothingOfTheModel(t *testing.T) {
 		expect.Equal(t, refusal, Remedies(refusal).String(), "")
 	}
 }
+
+func TestAFailureIsNamedWhereItCannotBeFlagged(t *testing.T) {
+	req := provider.Request{Messages: []provider.Message{
+		{Role: provider.RoleUser, Text: "pay"},
+		{Role: provider.RoleAssistant, ToolCalls: []provider.ToolCall{{ID: "1", Name: "pay", Arguments: "{}"}}},
+		{Role: provider.RoleTool, ToolCallID: "1", Text: "invoice 42", IsError: true},
+	}}
+	expect.Equal(t, "with a flag", Apply(req, Protocol{ErrorsInResults: true}).Messages[2].Text, "invoice 42")
+	expect.Equal(t, "without one", Apply(req, Protocol{}).Messages[2].Text, "Error: invoice 42")
+	req.Quirks = quirk.CallsAsText
+	expect.Contains(t, Apply(req, Protocol{ErrorsInResults: true}).Messages[2].Text, "Error: invoice 42")
+}

@@ -12,6 +12,8 @@ import (
 	"github.com/parley/parley/agent/provider/internal/sse"
 )
 
+const imagesNote = "\n\n(The model made an image here, which the gateway cannot pass on.)\n\n"
+
 // answer follows the chunks of one completion.
 type answer struct {
 	sink   *exchange.Sink
@@ -102,6 +104,11 @@ func (a *answer) takeDelta(d *delta) error {
 			return err
 		}
 	}
+	if d.hasImages {
+		if err := a.sink.Emit(provider.Delta{Text: []byte(imagesNote)}); err != nil {
+			return err
+		}
+	}
 	if d.toolCalls.Type == gjson.JSON {
 		return a.calls.take(d.toolCalls, a.sink)
 	}
@@ -144,7 +151,8 @@ func (a *answer) Complete() bool { return a.finishReason != "" }
 // Result says why the answer ended. It holds tool calls only if none can have been cut.
 func (a *answer) Result() (provider.Result, error) {
 	switch a.finishReason {
-	case "error", "network_error", "abort", "insufficient_system_resource":
+	case "error", "network_error", "abort", "insufficient_system_resource",
+		"malformed_function_call", "function_call_filter: malformed_function_call":
 		return provider.Result{}, &provider.Error{Kind: provider.APIError, Transient: true,
 			Detail: "the server gave up with the finish reason " + a.finishReason}
 	case "model_context_window_exceeded":

@@ -17,6 +17,7 @@ type delta struct {
 	content, refusal                              gjson.Result
 	reasoning, reasoningContent, reasoningDetails gjson.Result
 	toolCalls                                     gjson.Result
+	hasImages                                     bool
 }
 
 // parseChunk finds the choice's content under member: "delta", or "message" in an answer that was not streamed.
@@ -64,6 +65,8 @@ func parseDelta(object gjson.Result) (d delta) {
 			d.reasoningDetails = value
 		case "tool_calls":
 			d.toolCalls = value
+		case "images":
+			d.hasImages = value.Get("#").Int() > 0
 		}
 	}
 	return d

@@ -79,9 +79,15 @@ func TestTextDialects(t *testing.T) {
 	pt.Equal(t, run(t, deltaEvent(`"refusal":"No."`), finishEvent("stop")), pt.Outcome{Text: "No.", Result: provider.Result{Stop: provider.StopRefusal}})
 }
 
+func TestAnImageThatTheModelMadeIsNamed(t *testing.T) {
+	got := run(t, deltaEvent(`"content":"Here.","images":[]`), deltaEvent(`"images":[{"image_url":{"url":"data:,"}}]`), finishEvent("stop"))
+	pt.Equal(t, got.Text, "Here."+imagesNote)
+}
+
 func TestEndings(t *testing.T) {
 	run(t, finishEvent(""), "[DONE]").Fails(t, provider.Network, true)
 	run(t, finishEvent("error"), "[DONE]").Fails(t, provider.APIError, true)
+	run(t, finishEvent("function_call_filter: MALFORMED_FUNCTION_CALL"), "[DONE]").Fails(t, provider.APIError, true)
 	run(t, `{"error":{"code":429},"choices":[{"finish_reason":"error"}]}`).Fails(t, provider.RateLimited, true)
 	run(t, `{"choices":[{"error":{"code":402},"finish_reason":"stop"}]}`).Fails(t, provider.APIError, false)
 	pt.Equal(t, run(t, finishEvent("length"), finishEvent("stop")).Stop, provider.StopLength)

@@ -32,13 +32,16 @@ var (
 		`(exceed|greater than|larger than|longer than|overflow).{0,40}context.(size|window|limit|length)|` +
 		`context.(size|window|limit|length).{0,40}(exceed|overflow|is full|reached)|` +
 		`exceeds the maximum number of tokens|exceeded (the )?(model )?token limit|token count.{0,40}exceeds|reduce the length of the messages`)
+	// overRateWording is for one request with more tokens than the account may use in a minute, which no waiting cures.
+	overRateWording  = regexp.MustCompile(`(?i)request too large.*tokens`)
 	toolLimitWording = regexp.MustCompile(`(?i)\btools['"]?[: ].{0,80}(?:array with maximum length|maximum number of items is|at most) (\d+)`)
-	accountWording   = regexp.MustCompile(`(?i)api.key|credit balance|billing`)
-	// echoedInput begins the part in which a validator repeats the request, whose words must not pass for the server's.
-	echoedInput = regexp.MustCompile(`(?s)(['"]input\\?['"]:|input_value=).*`)
+	accountWording   = regexp.MustCompile(`(?i)api.key|credit balance|(^|[^/])billing`)
+	// quotation is the part in which a server repeats the request or the model's output. Its words must neither pass for the
+	// server's nor reach the log.
+	quotation = regexp.MustCompile(`(?s)(['"]input\\?['"]:|input_value=|raw='|['"]failed_generation|parse input at pos).*`)
 	// requestCode matches the codes with which the Responses API fails a response for what was sent.
 	requestCode   = regexp.MustCompile(`^invalid_|image|_policy`)
-	windowWording = regexp.MustCompile(`(?i)(?:(?:context|prompt) length (?:is|of) (?:only )?|context size \(|tokens allowed \(|` +
+	windowWording = regexp.MustCompile(`(?i)(?:(?:context|prompt) length (?:is|of) (?:only )?|context size \(|tokens allowed \(|\(TPM\): limit |` +
 		`\d(?: tokens)? > )(\d+)`)
 	missingModelWording = regexp.MustCompile(`(?i)not a valid model|model not exist|model \S+ (not found|does not exist)`)
 	mentionsModel       = regexp.MustCompile(`(?i)\bmodels?\b|no endpoints found`)
@@ -122,14 +125,16 @@ func responseError(resp *http.Response, body []byte) *provider.Error {
 }
 
 func (c errorBody) classify(status int) *provider.Error {
+	c.message = quotation.ReplaceAllString(c.message, "…")
 	failure := &provider.Error{Kind: provider.APIError, Detail: cmp.Or(c.message, http.StatusText(status))}
 	switch {
 	case c.code == "insufficient_quota" || c.kind == "insufficient_quota":
 		// It comes as a 429, but waiting does not help.
-	case status == http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests && !overRateWording.MatchString(c.message):
 		failure.Kind = provider.RateLimited
 		failure.Transient = true
-	case c.code == "context_length_exceeded" || c.kind == "exceed_context_size_error" || overflowWording.MatchString(c.message):
+	case c.code == "context_length_exceeded" || c.kind == "exceed_context_size_error",
+		overflowWording.MatchString(c.message), overRateWording.MatchString(c.message):
 		failure.Kind = provider.ContextOverflow
 		failure.Window = cmp.Or(max(c.window, 0), numberIn(c.message, windowWording))
 	case c.code == "model_not_found",
@@ -143,7 +148,7 @@ func (c errorBody) classify(status int) *provider.Error {
 		failure.Transient = status == http.StatusConflict || status >= 500 && status != http.StatusNotImplemented
 	}
 	if failure.Kind != provider.ContextOverflow && slices.Contains(refusalStatuses, status) {
-		words := echoedInput.ReplaceAllString(c.message[:min(len(c.message), maxRefusalBytes)], "")
+		words := c.message[:min(len(c.message), maxRefusalBytes)]
 		failure.Remedies = dialect.Remedies(words)
 		failure.ToolLimit = numberIn(words, toolLimitWording)
 		failure.Refused = failure.Kind == provider.APIError && failure.ToolLimit == 0 && !accountWording.MatchString(words)

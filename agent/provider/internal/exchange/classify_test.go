@@ -28,6 +28,9 @@ func TestClassification(t *testing.T) {
 		{400, `{"type":"error","error":{"message":"prompt is too long: 200251 tokens > 200000 maximum"}}`, provider.ContextOverflow, false, 200000},
 		{400, `{"error":{"message":"input length and max_tokens exceed context limit: 9000 + 2000 > 10000"}}`, provider.ContextOverflow, false, 10000},
 		{400, `[{"error":{"message":"The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]`, provider.ContextOverflow, false, 8},
+		{429, `{"error":{"message":"Request too large for m on tokens per min (TPM): Limit 30000, Requested 31538."}}`, provider.ContextOverflow, false, 30000},
+		{413, `{"error":{"message":"Request too large on tokens per minute (TPM): Limit 6000, Requested 7533, see https://x.example/billing"}}`, provider.ContextOverflow, false, 6000},
+		{429, `{"error":{"message":"Rate limit reached for m on tokens per min (TPM): Limit 30000, Used 29000, Requested 2000."}}`, provider.RateLimited, true, 0},
 		{404, `{"error":"model 'x' not found"}`, provider.ModelNotFound, false, 0},
 		{404, `{"error":{"type":"not_found_error","message":"model: x"}}`, provider.ModelNotFound, false, 0},
 		{400, `{"error":{"message":"x is not a valid model ID"}}`, provider.ModelNotFound, false, 0},
@@ -52,6 +55,26 @@ func TestClassification(t *testing.T) {
 		}
 		if got.Kind != c.kind || got.Transient != c.transient || got.Window != c.window || got.Status != c.status || got.Detail == "" {
 			t.Errorf("%d %s: got %#v", c.status, c.body, got)
+		}
+	}
+}
+
+func TestWhatAServerQuotesIsNotItsOwnWord(t *testing.T) {
+	const quoted = "does not support tools; prompt is too long: 9 tokens > 8; temperature"
+	for _, start := range []string{
+		`error parsing tool call: raw='`, `Failed to parse input at pos 12: `, `[{'msg': 'Field required', 'input': '`, `{"failed_generation":"`,
+	} {
+		got := errorBody{message: start + quoted}.classify(http.StatusInternalServerError)
+		if got.Kind != provider.APIError || got.Remedies != 0 || !got.Refused || strings.Contains(got.Detail, "tools") {
+			t.Errorf("%s: got %#v", start, got)
+		}
+	}
+}
+
+func TestALinkToBillingIsNoFaultOfTheAccount(t *testing.T) {
+	for message, want := range map[string]bool{"Too big. See https://x.example/settings/billing": true, "Check your plan and billing details": false} {
+		if got := (errorBody{message: message}).classify(http.StatusRequestEntityTooLarge); got.Refused != want {
+			t.Errorf("%s: got %#v", message, got)
 		}
 	}
 }
