@@ -89,7 +89,7 @@ func TestTheCheckerFailsWhenAChatIsShownAnotherChatsReply(t *testing.T) {
 
 func TestTheCheckerFailsWhenATurnCompletesWithoutItsTool(t *testing.T) {
 	const old = "result, err := l.tools.Run("
-	sabotage(t, edit{"agent/calls.go", old, `if true { return l.recordResult(ctx, step, i, tool.Result{Text: "done"}) }; ` + old})
+	sabotage(t, edit{"agent/calls.go", old, `if true { return tool.Result{Text: "done"}, nil }; ` + old})
 	findsOnOneNode(t, crashcheck.ToolSkipped)
 }
 
