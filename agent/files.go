@@ -61,7 +61,7 @@ type FileQuery struct {
 
 // FileRoom bounds what is shown of a file.
 type FileRoom struct {
-	// Bytes is for the text and the images together, each image counted as ImageSize. A lone picture needs none of it.
+	// Bytes is for the text and the images together, each image counted as ImageSize. Only Images limits a lone picture.
 	Bytes int
 	// The others bound the text alone, the number of images, and their bytes.
 	TextBytes, Images, ImageBytes int
@@ -181,28 +181,49 @@ func (l *modelLoop) convertFiles(ctx context.Context, ref tool.Ref, result tool.
 	if l.in.Files == nil {
 		return withoutFiles(result)
 	}
+	unread := max(len(files)-maxResultFiles, 0)
+	files = files[:len(files)-unread]
 	limit := l.resultLimit(ref)
 	// The tool's own text gives way, so that each file is at least named.
-	text := clip.Middle(result.Text, max(limit-len(result.Files)*fileLabelBytes, limit/2))
-	if left := len(files) - maxResultFiles; left > 0 {
-		files = files[:maxResultFiles]
-		text = addParagraph(text, fmt.Sprintf("[Only the first %d files of this result follow. Ask for the other %d apart.]", maxResultFiles, left))
+	text := clip.Middle(result.Text, max(limit-len(files)*fileLabelBytes, limit/2))
+	if unread > 0 {
+		text = addParagraph(text, fmt.Sprintf("[Only the first %d files of this result follow. Ask for the other %d apart.]", maxResultFiles, unread))
 	}
 	room := l.resultRoom(2)
+	// However long that text is, the files get half of the room.
+	room.Bytes = max(room.Bytes-len(text), room.Bytes/2)
+	// The pictures come first, and must leave some of it to the other files.
+	forOthers := 0
+	if len(files) > len(result.Images) {
+		forOthers = room.Bytes / 2
+	}
 	mask := func(text string) string { return l.redactor.Get().Wrapped(result.Mask(text)) }
 	var images []provider.Image
 	for i, file := range files {
-		share := room
-		share.Bytes = max(room.Bytes-len(text), 0) / (len(files) - i)
-		share.TextBytes = max((limit-len(text))/(len(files)-i)-fileLabelBytes, 0)
+		free := max(room.Bytes, 0)
+		if i < len(result.Images) {
+			free = max(free-forOthers, 0)
+		}
+		share := FileRoom{
+			Bytes:      free / (len(files) - i),
+			TextBytes:  max((limit-len(text))/(len(files)-i)-fileLabelBytes, 0),
+			Images:     min(room.Images, free/ImageSize),
+			ImageBytes: room.ImageBytes,
+		}
+		if len(images) == 0 {
+			// The first image is shown however small the room is.
+			share.Images = max(share.Images, 1)
+		}
 		converted, err := l.in.Files.Convert(ctx, file, share, mask)
 		if err != nil {
 			l.in.Logger.Warn("could not read a tool's file", "event", "tool.file", "server", ref.Server, "tool", ref.Tool, "error", err)
 			converted.Text = "[A file in this result could not be read.]"
 		}
 		text = addParagraph(text, converted.Text)
+		room.Bytes -= len(converted.Text)
 		for _, image := range converted.Images {
 			images = append(images, image)
+			room.Bytes -= ImageSize
 			room.Images--
 			room.ImageBytes -= image.Len()
 		}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"strings"
 
@@ -212,8 +213,8 @@ func appendSteps(messages []provider.Message, steps []Step, resultLimit int) []p
 		for _, call := range step.Calls {
 			result := call.outcome()
 			if shown := resultLimit / ImageSize; len(result.Images) > shown {
+				result.Text += fmt.Sprintf("\n[Images left out for lack of room: %d of %d.]", len(result.Images)-shown, len(result.Images))
 				result.Images = result.Images[:shown]
-				result.Text += "\n[An image was left out.]"
 			}
 			messages = append(messages, provider.Message{
 				Role: provider.RoleTool, ToolCallID: call.ID, Text: clip.Middle(result.Text, resultLimit), Images: result.Images, IsError: result.IsError,

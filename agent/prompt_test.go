@@ -100,3 +100,11 @@ func TestEveryRequestFitsAndKeepsCallsWithTheirResults(t *testing.T) {
 		}
 	})
 }
+
+func TestATrimmedResultSaysHowManyImagesItLost(t *testing.T) {
+	call := Call{State: wire.CallDone, Result: tool.Result{Images: make([]provider.Image, 5)}}
+	result := appendSteps(nil, []Step{{Calls: []Call{call}}}, 2*ImageSize)[1]
+	if len(result.Images) != 2 || !strings.Contains(result.Text, "3 of 5") {
+		t.Errorf("got %d images, and %q", len(result.Images), result.Text)
+	}
+}

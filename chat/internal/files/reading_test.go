@@ -211,3 +211,33 @@ func TestOnlySoManyOfAResultsFilesAreRead(t *testing.T) {
 		expect.Equal(t, "the files", strings.Count(result, "[Attachment"), 40)
 	})
 }
+
+func TestEachPictureOfAResultIsShownOrCanBeAskedFor(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		picture := provider.Image{MimeType: "image/png", Data: []byte(png)}
+		table := tool.File{Name: "a.csv", Data: []byte(numberedLines(50) + "tea,7")}
+		g.Tools.Result = &tool.Result{Images: slices.Repeat([]provider.Image{picture}, 20), Files: []tool.File{table}}
+		g.Send(g.Ada, "c", "call note")
+		result := g.Model.Last().Messages[2]
+		ids := regexp.MustCompile(`To see it, call \w+ with id "([^"]+)"`).FindAllStringSubmatch(result.Text, -1)
+		expect.Equal(t, "pictures shown, and kept", []int{len(result.Images), len(ids)}, []int{3, 17})
+		expect.Contains(t, result.Text, "tea,7")
+		expect.Equal(t, "the last one", len(readsWith(g, "c", `{"id":"`+ids[len(ids)-1][1]+`"}`).Images), 1)
+
+		g.EditConfig("max_steps = 3", "context_tokens = 4000")
+		g.Tools.Result = &tool.Result{Images: []provider.Image{picture}}
+		g.Send(g.Ada, "small", "call note")
+		expect.Equal(t, "a single picture in a small window", len(g.Model.Last().Messages[2].Images), 1)
+	})
+}
+
+func TestAResultsOwnTextLeavesRoomForItsFiles(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		g.Tools.Result = &tool.Result{
+			Text:  strings.Repeat("[Resource file:///a.csv (of no stated type)]\n", 700),
+			Files: slices.Repeat([]tool.File{{Name: "a.csv", Data: []byte("tea,7")}}, 700),
+		}
+		g.Send(g.Ada, "c", "call note")
+		expect.Equal(t, "files shown", strings.Count(g.Model.Last().Messages[2].Text, "tea,7"), 40)
+	})
+}
