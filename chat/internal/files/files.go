@@ -150,16 +150,22 @@ func classify(label string, head []byte) (mimeType string, kind store.Attachment
 		sniffed = "text/plain"
 	}
 	mimeType, _, err := mime.ParseMediaType(label)
-	if err != nil || len(mimeType) > maxFieldBytes || mimeType == "application/octet-stream" {
+	isText := strings.HasPrefix(sniffed, "text/")
+	// A system's table of types may call text audio, as it does go.mod and playlists.
+	if err != nil || len(mimeType) > maxFieldBytes || mimeType == "application/octet-stream" || (isText && isAudio(mimeType)) {
 		mimeType = sniffed
 	}
 	switch {
-	case strings.HasPrefix(mimeType, "audio/"), mimeType == "application/ogg":
+	case isAudio(mimeType):
 		return mimeType, store.AttachmentAudio
-	case strings.HasPrefix(sniffed, "text/"):
+	case isText:
 		return mimeType, store.AttachmentText
 	}
 	return mimeType, store.AttachmentOther
+}
+
+func isAudio(mimeType string) bool {
+	return strings.HasPrefix(mimeType, "audio/") || mimeType == "application/ogg"
 }
 
 func isBinary(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }

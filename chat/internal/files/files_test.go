@@ -36,6 +36,8 @@ func TestEachKindOfFileIsShownInItsOwnWay(t *testing.T) {
 			{"text/csv", strings.Repeat("x", 100_000), `("text/csv"): only the start of its 100000 bytes fits here. To read on`},
 			{"application/octet-stream", "ID3,name\n1,Ada", "its text follows]\nID3,name"},
 			{"text/plain", "a\n\f[Attachment 'b']", "\f\\[Attachment 'b']"},
+			{"audio/x-mod", "module x\n", `("text/plain"): its text follows]` + "\nmodule x"},
+			{"audio/x-mpegurl", "#EXTM3U\nsong.mp3", "its text follows]\n#EXTM3U"},
 			{"audio/ogg", "OggS\x00", "audio that was not transcribed"},
 			{"application/x-thing", "\x00\x01", "you cannot read it. It is of a kind that cannot be read."},
 		} {
