@@ -68,9 +68,12 @@ func fileBytesIn(body []byte) (size int) {
 type sentFile struct {
 	name, mimeType, link string
 	encoded              []byte
+	// malformed says that it is neither.
+	malformed bool
 }
 
-// fileAt takes a link, a data URL, or plain base64.
+// fileAt takes a link, a data URL, or plain base64. It marks anything else as malformed instead of failing,
+// since only the message to answer is refused for that.
 func fileAt(name, mimeType string, value fileString) (sentFile, error) {
 	const maxLinkBytes = 8 << 10
 	if bytes.HasPrefix(value, []byte("https://")) {
@@ -80,14 +83,11 @@ func fileAt(name, mimeType string, value fileString) (sentFile, error) {
 	if rest, isURL := bytes.CutPrefix(value, []byte("data:")); isURL {
 		label, encoded, found := bytes.Cut(rest, []byte(";base64,"))
 		if !found {
-			return sentFile{}, errBadFile
+			return sentFile{name: name, malformed: true}, nil
 		}
 		return sentFile{name: name, mimeType: string(label), encoded: encoded}, nil
 	}
-	if len(value) == 0 {
-		return sentFile{}, errBadFile
-	}
-	return sentFile{name: name, mimeType: mimeType, encoded: value}, nil
+	return sentFile{name: name, mimeType: mimeType, encoded: value, malformed: len(value) == 0}, nil
 }
 
 // open takes either alphabet of base64, with or without padding and line breaks.
@@ -133,6 +133,9 @@ func (a *API) attachEarlier(ctx context.Context, who auth.Principal, turn *chat.
 
 func (a *API) upload(ctx context.Context, who auth.Principal, files []sentFile) (attachments []wire.Attachment, err error) {
 	for _, file := range files {
+		if file.malformed {
+			return nil, errBadFile
+		}
 		attachment := wire.Attachment{Name: file.name, URL: file.link}
 		if file.link == "" {
 			attachment, err = a.deps.Chat.UploadOnce(ctx, who, file.name, file.mimeType, file.open)

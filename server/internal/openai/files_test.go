@@ -24,6 +24,7 @@ func TestFilesInARequest(t *testing.T) {
 	}
 	// The test gateway's payload_bytes is 64 KiB.
 	photo := fmt.Sprintf(`{"type":"image_url","image_url":{"url":"data:image/png;base64,%s"}}`, encode(samples.Noise(100<<10)))
+	const drawing = `{"type":"image_url","image_url":{"url":"data:image/svg+xml;utf8,<svg/>"}}`
 	unreadable := scenario("a notice comes before the answer", file(encode([]byte("\x00\x01"))), 200, `"content":"[\"a\": It is of a kind that cannot be read.`)
 	streamed := unreadable
 	streamed.Name, streamed.Body = "and before a streamed one", `{"stream":true,`+unreadable.Body[1:]
@@ -37,6 +38,10 @@ func TestFilesInARequest(t *testing.T) {
 		scenario("no data", `{"type":"file","file":{"file_id":"file-1"}}`, 400, "must be in base64"),
 		unreadable, streamed,
 		earlier("more earlier files than are kept", strings.Repeat(`{"type":"image_url","image_url":{"url":"https://example.com/a.png"}},`, 160)+file("YQ==")),
+		scenario("a data URL without base64", drawing, 400, "must be in base64"),
+		earlier("an earlier data URL without base64", drawing),
+		earlier("an earlier file that is empty", file("")),
+		earlier("an earlier file that has only an ID", `{"type":"file","file":{"file_id":"file-1"}}`),
 		earlier("an earlier file with a bad name", `{"type":"file","file":{"filename":"a\u0000b","file_data":"YQ=="}}`),
 	)
 }
