@@ -30,6 +30,13 @@ func TestANumberFormatNeverChangesTheValue(t *testing.T) {
 		{`[$€-407]0_-;[Red][$€-407]0_-`, -3, "-€3"},
 		{`0.0;[Red]\-0.0`, -3, "-3.0"},
 		{`0.0;\(0.0\)`, -3, "(3.0)"},
+		{`0.0 "t (net)";[Red]0.0 "t (net)"`, -7, "-7.0 t (net)"},
+		{`0" t-km"_);[Red]0\ "t-km"`, -7, "-7 t-km"},
+		{`0.00;[Red]#,##0.0`, -3, "-3.0"},
+		{`+0" kg";0" kg"`, -3, "-3 kg"},
+		{`General;[Red]General`, -3, "-3"},
+		{`0 "Cr";0 "Dr"`, -3, "3 Dr"},
+		{`▲0.0%;▼0.0%`, -0.256, "▼25.6%"},
 		{`0.0;@`, -3, "-3.0"},
 		{`0;;`, -3, "-3"},
 		{`;;;`, 42, "42"},
@@ -43,6 +50,14 @@ func TestANumberFormatNeverChangesTheValue(t *testing.T) {
 		{`yy/mm/dd`, day, "2024-02-01"},
 		{`m/d`, day, "2024-02-01"},
 		{`[$-409]m/d/yy\ h:mm;@`, day + 0.5, "2024-02-01 12:00"},
+		{`dd/mm/yyyy;;`, day, "2024-02-01"},
+		{`dd/mm/yyyy;;`, -3, "-3"},
+		{`dd/mm/yyyy;;`, 0, "0"},
+		{`yyyy-mm-dd;;;`, day, "2024-02-01"},
+		{`[=0]"";dd/mm/yyyy`, day, "2024-02-01"},
+		{`d/m/yy h:mm;;`, day + 0.5, "2024-02-01 12:00:00"},
+		{`[h]:mm;;`, 1.5, "36:00:00"},
+		{`[>40000]dd/mm/yyyy;0`, 5, "5"},
 		{`d mmm yyyy`, day, "1 Feb 2024"},
 	}
 	var rows [][]any
@@ -74,6 +89,15 @@ func TestAnOpenDocumentCellNeverChangesTheValue(t *testing.T) {
 	row := cell("-1234.5", "1,234.50") + cell("-3", "(3.0)") + cell("4006381333931", "4.00638E+12") + cell("42", "") + cell("-0.001", "0.0")
 	file := openDocumentWith("<office:spreadsheet><table:table><table:table-row>" + row + "</table:table-row></table:table></office:spreadsheet>")
 	expect.Contains(t, textOf(t, "a.ods", file), "| -1,234.50 | (3.0) | 4006381333931 | 42 | 0.0 |")
+}
+
+func TestAnOpenDocumentCellHasOneSign(t *testing.T) {
+	for _, signed := range []string{"-7", "−€7", "CHF-7", "€ -7", "7.0-", "(7)", " $ (7.0)", "(€7 net)"} {
+		expect.Equal(t, signed, shownNumber(signed, "-7"), signed)
+	}
+	for _, unsigned := range []string{"7.0 t (net)", "7 t-km", "(net) 7", "Sub-total 7", "7.-", "7.0E-00"} {
+		expect.Equal(t, unsigned, shownNumber(unsigned, "-7"), "-"+unsigned)
+	}
 }
 
 func wordRun(properties, text string) string {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/beevik/etree"
 )
@@ -322,9 +323,14 @@ func (d *openDocument) cell(cell *etree.Element) string {
 	return text
 }
 
+// negativeSign matches "-€7", "€-7", "7-" and "€(7)", but no hyphen or bracket of a unit, as in "7 t (net)".
+var negativeSign = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\pZ*[-−]|^\D*[-−]\pZ*\d|\d[-−]\pZ*$|^\D*\([^)]*\d`)
+})
+
 // shownNumber is a cell's text, unless that hides the stored number, its sign, or digits behind an exponent.
 func shownNumber(text, stored string) string {
-	lacksSign := strings.HasPrefix(stored, "-") && !strings.ContainsAny(text, negativeSigns)
+	lacksSign := strings.HasPrefix(stored, "-") && !negativeSign().MatchString(text)
 	switch {
 	case stored == "":
 		return text

@@ -8,13 +8,14 @@ import (
 
 const (
 	// isoDate replaces formats such as 01/02/24, which mean another day in another country.
-	isoDate = "yyyy-mm-dd"
+	isoDate     = "yyyy-mm-dd"
+	isoDateTime = isoDate + " hh:mm:ss"
+	duration    = "[h]:mm:ss"
 	// The format of text, unlike General, makes the library give a number with all its digits.
 	generalID, rawID = 0, 49
 	rawFormat        = "@"
 	// allDigits stands for General beside a unit, which the library would drop.
-	allDigits     = "0.####################"
-	negativeSigns = "-−("
+	allDigits = "0.####################"
 )
 
 // mendFormats rewrites the number formats that the library shows wrongly, or that a reader of plain text would misread.
@@ -63,20 +64,21 @@ func (f formatMender) mend(code string) string {
 	}
 	isGeneralOnly := len(sections) == 1 && len(sections[0]) == 1 && isGeneral(sections[0][0])
 	if isGeneralOnly || slices.ContainsFunc(slices.Concat(sections...), isBeyondLibrary) {
-		return rawFormat
+		return plainFormat(sections)
 	}
 	var mended []string
 	for i, tokens := range sections {
 		isForText := slices.Contains(tokens, "@")
 		if i < 2 && !isForText && !slices.ContainsFunc(tokens, showsValue) {
-			return rawFormat
+			return plainFormat(sections)
 		}
-		// Only its colour may tell a negative number.
-		if i == 1 && !isForText && !slices.ContainsFunc(tokens, showsSign) {
-			tokens = slices.Insert(tokens, 0, `\-`)
-		}
+		// With no mark of its own, such as "(", "▼" or "Dr", a negative number differs by its colour at most.
+		needsMinus := i == 1 && !isForText && strings.Contains(marksOf(sections[0]), marksOf(tokens))
 		if at := slices.IndexFunc(tokens, isGeneral); at >= 0 {
 			tokens[at] = allDigits
+		}
+		if needsMinus {
+			tokens = append([]string{`\-`}, tokens...)
 		}
 		mended = append(mended, strings.Join(tokens, ""))
 	}
@@ -109,6 +111,36 @@ func showsValue(token string) bool {
 	return isGeneral(token) || (letters != "" && strings.Trim(letters, "0#?ymdhs") == "")
 }
 
-func showsSign(token string) bool {
-	return !strings.ContainsAny(token[:1], "[_*") && strings.ContainsAny(token, negativeSigns)
+// marksOf is what a section writes beside the value, without its colour, padding and spaces.
+func marksOf(tokens []string) string {
+	var marks strings.Builder
+	for _, token := range tokens {
+		if !strings.ContainsAny(token[:1], "[_*.,%") && !showsValue(token) && token != allDigits {
+			marks.WriteString(strings.Trim(token, `"\`))
+		}
+	}
+	return strings.Join(strings.Fields(marks.String()), "")
+}
+
+// plainFormat shows all of a value that the sections take for a date, a time or a number.
+func plainFormat(sections [][]string) string {
+	var letters string
+	for _, token := range slices.Concat(sections...) {
+		if isGeneral(token) {
+			return rawFormat
+		}
+		if showsValue(token) {
+			letters += strings.ToLower(token)
+		}
+	}
+	hasDate, hasTime := strings.ContainsAny(letters, "yd"), strings.ContainsAny(letters, "hs")
+	switch {
+	case letters == "", strings.ContainsAny(letters, "0#?"):
+		return rawFormat
+	case hasDate && hasTime:
+		return isoDateTime
+	case hasTime:
+		return duration
+	}
+	return isoDate
 }
