@@ -162,37 +162,3 @@ func (m *markup) table(table *etree.Element) []string {
 	}
 	return append(lines, "")
 }
-
-// chartLines gives the figures that a chart keeps of its series.
-func chartLines(chart *etree.Element) []string {
-	values := func(e *etree.Element, tag string) (texts []string) {
-		for _, value := range descendants(e, tag) {
-			texts = append(texts, value.Text())
-		}
-		return texts
-	}
-	lines := []string{"Chart: " + strings.Join(values(child(chart, "chart", "title"), "t"), "")}
-	headings := ""
-	for _, series := range descendants(chart, "ser") {
-		categories := points(cmp.Or(child(series, "cat"), child(series, "xVal")))
-		if row := tableRow(append([]string{""}, categories...)); row != headings {
-			headings = row
-			lines = append(lines, row)
-		}
-		name := strings.Join(values(child(series, "tx"), "v"), " ")
-		lines = append(lines, tableRow(append([]string{name}, points(cmp.Or(child(series, "val"), child(series, "yVal")))...)))
-	}
-	return lines
-}
-
-// points are a series' values in their places, since a chart leaves out the empty ones.
-func points(e *etree.Element) (values []string) {
-	for _, point := range descendants(e, "pt") {
-		at := numberIn(attribute(point, "idx"), len(values), maxColumns)
-		values = append(values, make([]string, max(at+1-len(values), 0))...)
-		if value := child(point, "v"); value != nil {
-			values[at] += " " + value.Text()
-		}
-	}
-	return values
-}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/beevik/etree"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/parley/parley/internal/testing/expect"
@@ -188,4 +189,21 @@ func TestBothSidesAreToldHowToGetAPagesSource(t *testing.T) {
 	expect.Equal(t, "the renamed page", textOf(t, "a.txt", []byte(page)), page)
 	reading, _ = parse("a.html", []byte("<p>Sum</p>"))
 	expect.Equal(t, "a page with no script", reading.Note+reading.Remark, "")
+}
+
+func TestAChartsDatesAreDates(t *testing.T) {
+	for _, c := range []struct{ settings, format, stored, want string }{
+		{"", `yyyy\-mm\-dd`, "45292.0", "2024-01-01"},
+		{`<date1904 val="0"/>`, "[$-409]mmm-yy;@", "45292", "2024-01-01"},
+		{`<date1904 val="1"/>`, "m/d/yyyy", "43830", "2024-01-01"},
+		{"", "m/d/yy h:mm", "45292.5", "2024-01-01 12:00:00"},
+		{"", "m/d/yy", "Total", "Total"},
+		{"", "General", "45292", "45292"},
+		{"", `0 "days"`, "45292", "45292"},
+	} {
+		chart := etree.NewDocument()
+		expect.NoError(t, chart.ReadFromString("<chartSpace>"+c.settings+"<ser><cat><numRef><numCache><formatCode>"+c.format+
+			"</formatCode><pt><v>"+c.stored+"</v></pt></numCache></numRef></cat></ser></chartSpace>"))
+		expect.Equal(t, c.format, chartLines(chart.Root())[1], "|  | "+c.want+" |")
+	}
 }

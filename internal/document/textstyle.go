@@ -64,10 +64,6 @@ func (t *styledText) String() string { return t.marked.String() + t.style.apply(
 
 // officeStyle is that of a run in Word or Excel. Property finds one of the run's properties by its tag.
 func officeStyle(property func(tag string) *etree.Element) textStyle {
-	isOn := func(tag string) bool {
-		e := property(tag)
-		return e != nil && !slices.Contains([]string{"0", "false", "off"}, attribute(e, "val"))
-	}
 	position := attribute(property("vertAlign"), "val")
 	// LibreOffice may write a shift instead, in half points. A slight one only evens out a line.
 	const slightShift = 3
@@ -75,9 +71,14 @@ func officeStyle(property func(tag string) *etree.Element) textStyle {
 	return textStyle{
 		raised:  position == "superscript" || (position != "subscript" && shift > slightShift),
 		lowered: position == "subscript" || shift < -slightShift,
-		struck:  isOn("strike") || isOn("dstrike"),
-		hidden:  isOn("vanish"),
+		struck:  isOn(property("strike")) || isOn(property("dstrike")),
+		hidden:  isOn(property("vanish")),
 	}
+}
+
+// isOn reads a switch of Microsoft Office, which is on if it is there without a value. The element may be nil.
+func isOn(e *etree.Element) bool {
+	return e != nil && !slices.Contains([]string{"0", "false", "off"}, attribute(e, "val"))
 }
 
 // measure is a number or a percentage, and 0 for anything else.
