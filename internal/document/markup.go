@@ -23,6 +23,9 @@ func newMarkup(p *officePackage, part string, lists *wordLists, out *output) *ma
 	return &markup{pkg: p, relations: p.relations(part), lists: lists, out: out}
 }
 
+// isWord reports whether the part is Word's own text, and not a slide or a drawing.
+func (m *markup) isWord() bool { return m.lists != nil }
+
 // children gives one of the alternatives that a file has for older programs, which would repeat the text.
 func children(e *etree.Element) []*etree.Element {
 	all := e.ChildElements()
@@ -67,7 +70,7 @@ func (m *markup) paragraph(p *etree.Element) []string {
 	outer := m.floating
 	m.floating = nil
 	text := m.inline(p)
-	if m.lists != nil && child(p, "pPr", "rPr", "del") == nil {
+	if m.isWord() && child(p, "pPr", "rPr", "del") == nil {
 		if prefix := m.lists.prefix(child(p, "pPr")); text != "" {
 			text = prefix + text
 		}
@@ -102,7 +105,7 @@ func (m *markup) run(e *etree.Element) string {
 	case "ins", "moveTo":
 		m.out.remark = changesRemark
 	case "footnoteReference", "endnoteReference", "commentReference":
-		if m.lists != nil {
+		if m.isWord() {
 			return m.lists.noteMark(strings.TrimSuffix(e.Tag, "Reference"), attribute(e, "id"))
 		}
 	case "imagedata":

@@ -15,7 +15,7 @@ func (m *markup) styleOf(run *etree.Element) textStyle {
 	if (run.Tag != "r" && run.Tag != "fld") || slices.ContainsFunc(run.ChildElements(), isNoteMark) {
 		return textStyle{}
 	}
-	if m.lists != nil {
+	if m.isWord() {
 		return officeStyle(func(tag string) *etree.Element { return m.runProperty(run, tag) })
 	}
 	// Slides and drawings have attributes instead.
@@ -27,7 +27,7 @@ func (m *markup) styleOf(run *etree.Element) textStyle {
 
 // runProperty looks in a run's own properties, then in its styles, and then in those of its paragraph.
 func (m *markup) runProperty(run *etree.Element, tag string) *etree.Element {
-	if own := child(run, "rPr", tag); own != nil || m.lists == nil {
+	if own := child(run, "rPr", tag); own != nil || !m.isWord() {
 		return own
 	}
 	paragraph := run
