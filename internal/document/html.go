@@ -9,6 +9,7 @@ import (
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/marker"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
@@ -73,6 +74,7 @@ func spellOut(node *html.Node) {
 		node.Parent.RemoveChild(node)
 		return
 	}
+	markMath(node)
 	if style := htmlStyle(node); style != (textStyle{}) && strings.TrimSpace(dom.CollectText(node)) != "" {
 		markInside(node, style)
 	}
@@ -88,9 +90,14 @@ func markInside(node *html.Node, style textStyle) {
 	}
 	if node.FirstChild != nil {
 		before, after := style.marks()
-		node.InsertBefore(textNode(before), node.FirstChild)
-		node.AppendChild(textNode(after))
+		surround(node, before, after)
 	}
+}
+
+// surround puts text at both ends of a node's content.
+func surround(node *html.Node, before, after string) {
+	node.InsertBefore(textNode(before), node.FirstChild)
+	node.AppendChild(textNode(after))
 }
 
 // htmlStyle knows tags and the attribute "style", but no style sheet. The converter marks the tags that strike out.
@@ -113,5 +120,20 @@ func newConverter() *converter.Converter {
 			base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin()))
 	tables := htmlTables{spans: map[*html.Node][]int{}}
 	c.Register.RendererFor("tr", converter.TagTypeBlock, tables.renderRow, converter.PriorityEarly)
+	c.Register.RendererFor("ol", converter.TagTypeBlock, renderNumberedList, converter.PriorityEarly)
+	// These repeat a formula in another notation.
+	c.Register.TagType("annotation", converter.TagTypeRemove, converter.PriorityStandard)
+	c.Register.TagType("annotation-xml", converter.TagTypeRemove, converter.PriorityStandard)
+	// The library escapes "<" and ">" in any mode. With "&" escaped before that, all can be undone after it.
+	c.Register.TextTransformer(func(_ converter.Context, text string) string { return strings.ReplaceAll(text, "&", "&amp;") }, converter.PriorityEarly)
+	c.Register.TextTransformer(func(_ converter.Context, text string) string { return html.UnescapeString(text) }, converter.PriorityLate)
 	return c
+}
+
+// codeLineEnd ends the lines of a block of code until the converter has finished.
+const codeLineEnd = string(marker.MarkerCodeBlockNewline)
+
+// filledLines are the lines of a text that are not empty.
+func filledLines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 }

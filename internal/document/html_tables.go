@@ -24,7 +24,7 @@ func (t htmlTables) renderRow(ctx converter.Context, w converter.Writer, row *ht
 	for i, column := range t.columns(row.Parent, elements) {
 		var rendered bytes.Buffer
 		ctx.RenderChildNodes(ctx, &rendered, elements[i])
-		text := strings.Join(strings.FieldsFunc(rendered.String(), func(r rune) bool { return r == '\n' }), "\n")
+		text := strings.Join(filledLines(strings.ReplaceAll(rendered.String(), codeLineEnd, "\n")), "\n")
 		if text != "" && holdsTable(elements[i]) {
 			below += "\n\n" + rendered.String() + "\n\n"
 			text = tableBelow

@@ -207,3 +207,27 @@ func TestAChartsDatesAreDates(t *testing.T) {
 		expect.Equal(t, c.format, chartLines(chart.Root())[1], "|  | "+c.want+" |")
 	}
 }
+
+func TestHTMLKeepsFormulasSignsAndListNumbers(t *testing.T) {
+	const one, two, x = "<mn>1</mn>", "<mn>2</mn>", "<mi>x</mi>"
+	element := func(tag string, parts ...string) string {
+		return "<" + tag + ">" + strings.Join(parts, "") + "</" + tag + ">"
+	}
+	formula := func(tag string, parts ...string) string { return element("math", element(tag, parts...)) }
+	for _, c := range []struct{ page, want string }{
+		{formula("mfrac", one, two), "(1)/(2)"},
+		{formula("mfrac", element("msup", x, two), element("msqrt", element("msub", x, one))), "(x^(2))/(√(x_(1)))"},
+		{formula("msubsup", x, one, two), "x_(1)^(2)"},
+		{formula("mroot", x, two), "(x)^(1/(2))"},
+		{formula("mtable", element("mtr", element("mtd", one), element("mtd", two))), "(1, 2)"},
+		{formula("semantics", two, element("annotation", "2")), "2"},
+		{formula("msup", x), "x"},
+		{"p &lt; 0.05 &amp; q &gt; 1, &amp;lt; <code>&amp;lt; &lt;</code>", "p < 0.05 & q > 1, &lt; `&lt; <`"},
+		{"<table><tr><td>&lt;5<td><pre>a\nb</pre><td>7</table>", "| <5 | ```<br>a<br>b<br>``` | 7 |"},
+		{"<ol type=a><li>x<li value=7>y<li type=I>z</ol>", "a. x\ng. y\nVIII. z"},
+		{"<ol reversed>\n<li>x</li>\n<li></li>\n<li>y</li>\n</ol>", "3. x\n1. y"},
+		{"<ol start=9><li>x<ol type=i><li>y</ol><li><pre>a\nb</pre></ol>", "9. x\n   i. y\n10. ```\n    a\n    b\n    ```"},
+	} {
+		expect.Equal(t, c.page, textOf(t, "a.html", []byte(c.page)), c.want)
+	}
+}
