@@ -54,6 +54,29 @@ func TestTextIsReadAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestTheModelIsToldOfADoubtfulEncoding(t *testing.T) {
+	for _, c := range []struct {
+		name, saved, want string
+		told              bool
+	}{
+		{"a.csv", "Crème", "Crème", false},
+		{"a.csv", "Cr\xe8me", "Crème", true},
+		{"a.csv", "\xff\xfe\xe8\x00", "è", false},
+		{"a.csv", "\xfe\xff\x00\xe8", "è", false},
+		{"a.csv", "\ufeffCr\xe8me", "Cr\ufffdme", true},
+		{"a.html", "<p>Crème", "Crème", false},
+		{"a.html", "<p>Cr\xe8me", "Crème", true},
+		{"a.html", "<script>run()</script>Cr\xe8me", "Crème", true},
+		{"a.html", "\xff\xfe\xe8\x00", "è", false},
+		{"a.html", "\ufeffCr\xe8me", "Cr\ufffdme", true},
+		{"a.html", "é" + strings.Repeat(" ", 2000) + "Cr\xe8me", "é Cr\ufffdme", true},
+	} {
+		reading, content := parse(c.name, []byte(c.saved))
+		got := []any{string(content[0]), strings.Contains(reading.Remark, "not in UTF-8")}
+		expect.Equal(t, fmt.Sprintf("%s %.20q", c.name, c.saved), got, []any{c.want, c.told})
+	}
+}
+
 func TestHTMLBecomesMarkdown(t *testing.T) {
 	page := `<meta charset="windows-1252"><title>Menü</title><style>p{}</style><script>track()</script><h1>Today</h1><img alt="dish" src="data:image/png;base64,AAAA">
 		<table><tr><th colspan=2>Dish</th><th>Price</th></tr><tr><td>Crème</td><td><ul><li>cold<li>sweet</ul></td><td>7</td></tr></table>`

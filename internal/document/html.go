@@ -32,7 +32,7 @@ func readHTML(data []byte, out *output) error {
 	if err != nil {
 		return err
 	}
-	page, err := html.Parse(bytes.NewReader(bytes.TrimPrefix(source, []byte("\ufeff"))))
+	page, err := html.Parse(strings.NewReader(strings.TrimPrefix(strings.ToValidUTF8(string(source), badBytes), "\ufeff")))
 	if err != nil {
 		return readText(data, out)
 	}
@@ -51,8 +51,9 @@ func readHTML(data []byte, out *output) error {
 	if err != nil || len(bytes.TrimSpace(markdown)) == 0 {
 		return readText(data, out)
 	}
+	out.remark = encodingRemark(data)
 	if hasCode {
-		out.remark = "its scripts and styles are not shown; a copy renamed to .txt gives its source"
+		out.remark = strings.TrimPrefix(out.remark+"; its scripts and styles are not shown; a copy renamed to .txt gives its source", "; ")
 		out.note("Its scripts and styles were left out. To have its source read, rename it to .txt, and send that.")
 	}
 	if title != "" {

@@ -48,8 +48,19 @@ func decodeText(data []byte, out *output) (string, error) {
 	unmarked := unicode.UTF8
 	if !utf8.Valid(data) {
 		unmarked = charmap.Windows1252
-		out.remark = "it is not in UTF-8, so if its letters look wrong, ask for a copy that is"
 	}
+	out.remark = encodingRemark(data)
 	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data)
-	return string(text), err
+	return strings.ToValidUTF8(string(text), badBytes), err
+}
+
+// badBytes stands for what is not valid in a text's encoding.
+const badBytes = string(utf8.RuneError)
+
+// encodingRemark is empty if the encoding is beyond doubt: valid UTF-8, or UTF-16 with a byte order mark.
+func encodingRemark(data []byte) string {
+	if utf8.Valid(data) || bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return ""
+	}
+	return "it is not in UTF-8, so if its letters look wrong, ask for a copy that is"
 }
