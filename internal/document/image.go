@@ -70,6 +70,9 @@ func readImage(data []byte, out *output) error {
 	case meta.frames > 1:
 		out.remark = "it is animated, and only its first frame was read"
 	}
+	if format == "tiff" {
+		mendFax(picture, data)
+	}
 	fits := max(size.Width, size.Height) <= maxSide && len(data) <= maxImageBytes
 	if sound && fits && meta.orientation <= 1 && meta.frames <= 1 && format != "bmp" && format != "tiff" {
 		out.image("", http.DetectContentType(data), data)

@@ -100,3 +100,22 @@ func TestTheSenderIsToldOfATIFFsLaterPages(t *testing.T) {
 	expect.Equal(t, "images of one page", len(imagesOf(t, file.Bytes())), 1)
 	expect.Equal(t, "images of one page with a preview", len(imagesOf(t, withSecond(1))), 1)
 }
+
+func TestAFaxIsNotInverted(t *testing.T) {
+	const width, height, compression, photometric, stripOffset, stripBytes = 256, 257, 259, 262, 273, 279
+	// In group 4, these are 8 rows of zeros and the end mark.
+	const strip = "\xff\x00\x10\x01"
+	for zeroIsBlack, want := range []uint32{0xffff, 0} {
+		for signature, order := range map[string]binary.AppendByteOrder{"II*\x00": binary.LittleEndian, "MM\x00*": binary.BigEndian} {
+			fields := [][2]uint16{{width, 8}, {height, 8}, {compression, 4}, {photometric, uint16(zeroIsBlack)}, {stripOffset, 8}, {stripBytes, 4}}
+			file := append(order.AppendUint32([]byte(signature), 12), strip...)
+			file = order.AppendUint16(file, uint16(len(fields)))
+			for _, field := range fields {
+				file = order.AppendUint32(order.AppendUint16(order.AppendUint16(file, field[0]), 3), 1)
+				file = append(order.AppendUint16(file, field[1]), 0, 0)
+			}
+			brightness, _, _, _ := imagesOf(t, order.AppendUint32(file, 0))[0].At(4, 4).RGBA()
+			expect.Equal(t, fmt.Sprint(order, " with photometric ", zeroIsBlack), brightness, want)
+		}
+	}
+}
