@@ -39,8 +39,7 @@ func read(req request, data []byte) (Reading, [][]byte, error) {
 
 // readByKind believes a file's bytes. Its name and label only tell HTML from other text, and help to word a refusal.
 func readByKind(req request, data []byte, out *output) error {
-	sniffed, _, _ := strings.Cut(http.DetectContentType(data), ";")
-	extension := strings.ToLower(path.Ext(req.Name))
+	sniffed, extension := sniff(req.Name, data)
 	isText := strings.HasPrefix(sniffed, "text/")
 	switch {
 	case len(data) == 0:
@@ -59,6 +58,12 @@ func readByKind(req request, data []byte, out *output) error {
 		return readHTML(data, out)
 	}
 	return readText(data, out)
+}
+
+// sniff gives the media type that a file's first bytes suggest, and its name's extension.
+func sniff(name string, data []byte) (sniffed, extension string) {
+	sniffed, _, _ = strings.Cut(http.DetectContentType(data), ";")
+	return sniffed, strings.ToLower(path.Ext(name))
 }
 
 // isTar knows an archive that is nearly all text when its files are.

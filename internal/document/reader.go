@@ -2,6 +2,7 @@ package document
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -21,7 +22,7 @@ import (
 const (
 	// maxChildren run at once. An owner gets a second one only while half of them are free.
 	maxChildren = 4
-	// One more child is kept for files of up to smallFileBytes, so that they do not wait for long ones.
+	// One more child is kept for plain text of up to smallFileBytes, so that it does not wait for slow files.
 	smallFileBytes = 256 << 10
 	placesPerOwner = 2
 	maxHeaderBytes = 1 << 20
@@ -43,7 +44,7 @@ type File struct {
 // Reader starts the child processes. It is safe for concurrent use.
 type Reader struct {
 	cacheDir string
-	// places limits each owner. The children, and the spare one for small files, are shared by all.
+	// places limits each owner. The children, and the spare one for quick files, are shared by all.
 	places, children, spare *fair.Pool
 	failures                failures
 	// program is empty for the running one.
@@ -90,7 +91,11 @@ func (p Place) Read(ctx context.Context, file File, limits Limits, keep func(Rea
 		p.reader.failures.forget(key)
 		return keep(errGivenUp.reading(), strings.NewReader(""))
 	}
-	turn, err := p.waitForChild(ctx, file.Size)
+	quick, err := isQuick(&file)
+	if err != nil {
+		return err
+	}
+	turn, err := p.waitForChild(ctx, quick)
 	if err != nil {
 		return err
 	}
@@ -109,9 +114,21 @@ func (p Place) keyOf(file File) fileKey {
 	return fileKey{owner: p.owner, name: file.Name, size: file.Size}
 }
 
-// waitForChild gives a small file the spare child, if that is free before another.
-func (p Place) waitForChild(ctx context.Context, size int64) (*fair.Hold, error) {
-	if size > smallFileBytes {
+// isQuick reports whether a file is short plain text. Any other kind can be small and still take a minute.
+// It replaces file.Data, to put back the bytes that it looks at.
+func isQuick(file *File) (bool, error) {
+	if file.Size > smallFileBytes {
+		return false, nil
+	}
+	head, err := io.ReadAll(io.LimitReader(file.Data, pdfHeadBytes))
+	file.Data = io.MultiReader(bytes.NewReader(head), file.Data)
+	sniffed, extension := sniff(file.Name, head)
+	return strings.HasPrefix(sniffed, "text/") && !hasPDFHeader(head) && !isHTML(file.MimeType, extension, sniffed), err
+}
+
+// waitForChild gives a quick file the spare child, if that is free before another.
+func (p Place) waitForChild(ctx context.Context, quick bool) (*fair.Hold, error) {
+	if !quick {
 		return p.reader.children.Acquire(ctx, p.owner, 1)
 	}
 	shared := p.reader.children.Request(p.owner, 1, time.Now())

@@ -165,7 +165,7 @@ func TestAChildThatIsLostIsTriedAgainAFewTimes(t *testing.T) {
 	}
 }
 
-func TestLongFilesLeaveRoomForOthersAndForSmallOnes(t *testing.T) {
+func TestLongFilesLeaveRoomForOthersAndForQuickOnes(t *testing.T) {
 	r := NewReader("")
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -173,13 +173,23 @@ func TestLongFilesLeaveRoomForOthersAndForSmallOnes(t *testing.T) {
 	for _, owner := range []string{"bob", "bob", "bob", "cy", "cy", "di", "ed"} {
 		place, err := r.Enter(ended, owner)
 		if err == nil {
-			_, err = place.waitForChild(ended, smallFileBytes+1)
+			_, err = place.waitForChild(ended, false)
 		}
 		if err == nil {
 			started = append(started, owner)
 		}
 	}
 	expect.Equal(t, "who did not have to wait", started, []string{"bob", "bob", "cy", "di"})
+	for name, data := range map[string][]byte{
+		"scan": samples.PDF("", samples.Page{Scanned: true}), "late.pdf": []byte("a mail header\n%PDF-1.7"), "a.html": []byte("page"),
+		"a.txt": samples.DOCX("", nil), "a.png": samples.PNG(8, 8), "long.txt": bytes.Repeat([]byte("a"), smallFileBytes+1),
+	} {
+		file := fileOf(data)
+		file.Name = name
+		quick, err := isQuick(&file)
+		expect.NoError(t, err)
+		expect.Equal(t, name+" may have the spare child", quick, false)
+	}
 	soon, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for range 2 {
