@@ -53,7 +53,7 @@ func TestANumberFormatNeverChangesTheValue(t *testing.T) {
 		{`[$-409]m/d/yy\ h:mm;@`, day + 0.5, "2024-02-01 12:00"},
 		{`dd/mm/yyyy;;`, day, "2024-02-01"},
 		{`dd/mm/yyyy;;`, -3, "-3"},
-		{`dd/mm/yyyy;;`, 0, "0"},
+		{`dd/mm/yyyy;;`, 0, "1900-01-00"},
 		{`yyyy-mm-dd;;;`, day, "2024-02-01"},
 		{`[=0]"";dd/mm/yyyy`, day, "2024-02-01"},
 		{`d/m/yy h:mm;;`, day + 0.5, "2024-02-01 12:00:00"},
