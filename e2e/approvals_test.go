@@ -144,7 +144,7 @@ bindings = [{ workspace = 1001, channel = 2001, agent = "worker", principals = [
 func TestTheTerminalShowsAndAnswersApprovals(t *testing.T) {
 	w := newToolWorld(t)
 	chat := w.RunWithInput("call mail a\n/approve\ncall mail b\n/deny\n/usage\n", "chat", "--url", w.URL, "--token", w.token)
-	contains(t, chat.Succeed(), "got: noted a", "got: This call was denied", "Today: 72 tokens")
+	contains(t, chat.Succeed(), "got: noted a", "got: Error: This call was denied", "Today: 72 tokens")
 	contains(t, chat.Stderr(), `mail on office wants to run with {"text":"a"}`, "[calling mail]", "[mail did not succeed]")
 	equal(t, "tool runs", w.toolRuns(), []string{"mail a"})
 }

@@ -79,6 +79,8 @@ agents = [{ id = "a", model = "p/m" }]`, model.URL))
 			reply := api.Post("/api/chat", object{"content": flag, "clientMessageId": flag}).OK()
 			equal(t, flag, gjson.GetBytes(reply.Body, flag).Bool(), true)
 		}
-		contains(t, g.Run("chat", flag).Stderr(), words)
+		terminal := g.Run("chat", flag)
+		terminal.Wait()
+		contains(t, terminal.Stderr(), words)
 	}
 }

@@ -151,8 +151,9 @@ func classify(label string, head []byte) (mimeType string, kind store.Attachment
 	}
 	mimeType, _, err := mime.ParseMediaType(label)
 	isText := strings.HasPrefix(sniffed, "text/")
-	// A system's table of types may call text audio, as it does go.mod and playlists.
-	if err != nil || len(mimeType) > maxFieldBytes || mimeType == "application/octet-stream" || (isText && isAudio(mimeType)) {
+	// A system's table of types may call text audio, as it does go.mod and playlists. The usual types of recordings are believed.
+	mislabelled := isText && isAudio(mimeType) && audioExtensions[mimeType] == ""
+	if err != nil || len(mimeType) > maxFieldBytes || mimeType == "application/octet-stream" || mislabelled {
 		mimeType = sniffed
 	}
 	switch {

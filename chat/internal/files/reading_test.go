@@ -168,7 +168,7 @@ func TestAToolsFilesBecomeTextAndScaledImages(t *testing.T) {
 		g.Tools.Result = &tool.Result{Text: "Found:", Images: []provider.Image{{MimeType: "image/jpeg", Data: samples.JPEG(60, 40, 6)}}, Files: []tool.File{
 			{Name: "key.docx", Data: samples.DOCX(samples.Paragraph("The key is "+chattest.Secret), nil)},
 			{Name: "photo.heic", Data: []byte(heic)},
-			{MimeType: "audio/wav", Data: []byte("RIFF\x00")},
+			{MimeType: "audio/wav", Data: []byte("RIFF")},
 			{Name: "log.txt", Data: []byte(numberedLines(2000) + chattest.Secret)},
 		}}
 		g.Send(g.Ada, "c", "call note")
@@ -204,7 +204,7 @@ func TestAnEarlierLinkThatIsRefusedIsOnlyNamed(t *testing.T) {
 
 func TestOnlySoManyOfAResultsFilesAreRead(t *testing.T) {
 	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
-		g.Tools.Result = &tool.Result{Files: slices.Repeat([]tool.File{{MimeType: "audio/wav", Data: []byte("RIFF\x00")}}, 45)}
+		g.Tools.Result = &tool.Result{Files: slices.Repeat([]tool.File{{MimeType: "audio/wav", Data: []byte("RIFF")}}, 45)}
 		g.Send(g.Ada, "c", "call note")
 		result := g.Model.Last().Messages[2].Text
 		expect.Contains(t, result, "the other 5")

@@ -68,26 +68,28 @@ func fileBytesIn(body []byte) (size int) {
 type sentFile struct {
 	name, mimeType, link string
 	encoded              []byte
-	// malformed says that it is neither.
-	malformed bool
+	// refusal is set if it is neither. Only the message to answer is refused for that.
+	refusal error
 }
 
-// fileAt takes a link, a data URL, or plain base64. It marks anything else as malformed instead of failing,
-// since only the message to answer is refused for that.
-func fileAt(name, mimeType string, value fileString) (sentFile, error) {
+// fileAt takes a link, a data URL, or plain base64.
+func fileAt(name, mimeType string, value fileString) sentFile {
 	const maxLinkBytes = 8 << 10
 	if bytes.HasPrefix(value, []byte("https://")) {
 		// What is cut here is still too long, and is refused as any such link is.
-		return sentFile{name: name, link: string(value[:min(len(value), maxLinkBytes)])}, nil
+		return sentFile{name: name, link: string(value[:min(len(value), maxLinkBytes)])}
 	}
 	if rest, isURL := bytes.CutPrefix(value, []byte("data:")); isURL {
 		label, encoded, found := bytes.Cut(rest, []byte(";base64,"))
 		if !found {
-			return sentFile{name: name, malformed: true}, nil
+			return sentFile{name: name, refusal: errBadFile}
 		}
-		return sentFile{name: name, mimeType: string(label), encoded: encoded}, nil
+		return sentFile{name: name, mimeType: string(label), encoded: encoded}
 	}
-	return sentFile{name: name, mimeType: mimeType, encoded: value, malformed: len(value) == 0}, nil
+	if len(value) == 0 {
+		return sentFile{name: name, refusal: errBadFile}
+	}
+	return sentFile{name: name, mimeType: mimeType, encoded: value}
 }
 
 // open takes either alphabet of base64, with or without padding and line breaks.
@@ -133,8 +135,8 @@ func (a *API) attachEarlier(ctx context.Context, who auth.Principal, turn *chat.
 
 func (a *API) upload(ctx context.Context, who auth.Principal, files []sentFile) (attachments []wire.Attachment, err error) {
 	for _, file := range files {
-		if file.malformed {
-			return nil, errBadFile
+		if file.refusal != nil {
+			return nil, file.refusal
 		}
 		attachment := wire.Attachment{Name: file.name, URL: file.link}
 		if file.link == "" {

@@ -40,6 +40,8 @@ func TestFilesInARequest(t *testing.T) {
 		earlier("more earlier files than are kept", strings.Repeat(`{"type":"image_url","image_url":{"url":"https://example.com/a.png"}},`, 160)+file("YQ==")),
 		scenario("a data URL without base64", drawing, 400, "must be in base64"),
 		earlier("an earlier data URL without base64", drawing),
+		scenario("a part of an unknown type", `{"type":"video_url"}`, 400, "is not supported"),
+		earlier("an earlier part of an unknown type", `{"type":"video_url"}`),
 		earlier("an earlier file that is empty", file("")),
 		earlier("an earlier file that has only an ID", `{"type":"file","file":{"file_id":"file-1"}}`),
 		earlier("an earlier file with a bad name", `{"type":"file","file":{"filename":"a\u0000b","file_data":"YQ=="}}`),

@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/parley/parley/chat"
@@ -57,31 +58,25 @@ type messageGroup struct {
 func (u messageGroup) text() string { return strings.Join(u.texts, "\n\n") }
 func (u messageGroup) empty() bool  { return len(u.texts)+len(u.files) == 0 }
 
-func (u *messageGroup) add(parts contentParts) (err error) {
+func (u *messageGroup) add(parts contentParts) {
 	for _, part := range parts {
-		var file sentFile
 		switch part.Type {
 		case "text", "refusal":
 			if text := cmp.Or(part.Text, part.Refusal); text != "" {
 				u.texts = append(u.texts, text)
 			}
-			continue
 		case "image_url":
-			file, err = fileAt("image", "", part.ImageURL.URL)
+			u.files = append(u.files, fileAt("image", "", part.ImageURL.URL))
 		case "file":
-			file, err = fileAt(cmp.Or(part.File.Name, "file"), "", part.File.Data)
+			u.files = append(u.files, fileAt(cmp.Or(part.File.Name, "file"), "", part.File.Data))
 		case "input_audio":
 			format := part.InputAudio.Format
-			file, err = fileAt("audio."+format, "audio/"+format, part.InputAudio.Data)
+			u.files = append(u.files, fileAt("audio."+format, "audio/"+format, part.InputAudio.Data))
 		default:
-			err = wire.Errorf(wire.CodeInvalidRequest, "content of type %.32q is not supported: use text, image_url, input_audio or file", part.Type)
+			refusal := wire.Errorf(wire.CodeInvalidRequest, "content of type %.32q is not supported: use text, image_url, input_audio or file", part.Type)
+			u.files = append(u.files, sentFile{name: fmt.Sprintf("%.32s", part.Type), refusal: refusal})
 		}
-		if err != nil {
-			return err
-		}
-		u.files = append(u.files, file)
 	}
-	return nil
 }
 
 func (r completionRequest) check() error {
@@ -111,20 +106,17 @@ func (r completionRequest) conversation() (c conversation, err error) {
 	for _, m := range r.Messages {
 		switch m.Role {
 		case "system", "developer":
-			err = system.add(m.Content)
+			system.add(m.Content)
 		case "assistant":
-			err = reply.add(append(m.Content, contentPart{Type: "refusal", Refusal: m.Refusal}))
+			reply.add(append(m.Content, contentPart{Type: "refusal", Refusal: m.Refusal}))
 		case "user", "tool", "function":
 			if !reply.empty() {
 				c.endTurn(reply)
 				reply = messageGroup{}
 			}
-			err = c.last.add(m.Content)
+			c.last.add(m.Content)
 		default:
-			err = wire.Errorf(wire.CodeInvalidRequest, "a message's role must be system, developer, user, assistant or tool")
-		}
-		if err != nil {
-			return c, err
+			return c, wire.Errorf(wire.CodeInvalidRequest, "a message's role must be system, developer, user, assistant or tool")
 		}
 	}
 	if c.last.empty() || !reply.empty() {
