@@ -287,3 +287,9 @@ func TestANearLabelIsEscapedAfterAnyBlank(t *testing.T) {
 		expect.Equal(t, "the line", string(out.text), before+"\\[Page 2 of 2]\n")
 	}
 }
+
+func TestHTMLBoxesKeepTheirWordsApart(t *testing.T) {
+	page := `<p><button>Yes</button><button>No</button><span style="display: block">12</span><span style="display: block">34</span></p>
+		<details><summary>More</summary>text</details>`
+	expect.Equal(t, "the words", strings.Fields(textOf(t, "a.html", []byte(page))), []string{"Yes", "No", "12", "34", "More", "text"})
+}

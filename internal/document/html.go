@@ -76,9 +76,23 @@ func spellOut(node *html.Node) {
 		return
 	}
 	markMath(node)
+	if standsApart(node) {
+		surround(node, " ", " ")
+	}
 	if style := htmlStyle(node); style != (textStyle{}) && strings.TrimSpace(dom.CollectText(node)) != "" {
 		markInside(node, style)
 	}
+}
+
+// standsApart knows the elements that a browser draws in a box of their own, and whose words the converter would join.
+func standsApart(node *html.Node) bool {
+	name := dom.NodeName(node)
+	isBox := name == "span" && strings.Contains(declaredStyle(node), "display:block")
+	return isBox || name == "button" || name == "summary"
+}
+
+func declaredStyle(node *html.Node) string {
+	return strings.ToLower(strings.ReplaceAll(dom.GetAttributeOr(node, "style", ""), " ", ""))
 }
 
 // markInside marks each cell of a row or a table by itself, since text cannot stand between cells.
@@ -104,7 +118,7 @@ func surround(node *html.Node, before, after string) {
 // htmlStyle knows tags and the attribute "style", but no style sheet. The converter marks the tags that strike out.
 func htmlStyle(node *html.Node) textStyle {
 	name := dom.NodeName(node)
-	declared := strings.ToLower(strings.ReplaceAll(dom.GetAttributeOr(node, "style", ""), " ", ""))
+	declared := declaredStyle(node)
 	return textStyle{
 		raised:  name == "sup" || strings.Contains(declared, "vertical-align:super"),
 		lowered: name == "sub" || strings.Contains(declared, "vertical-align:sub"),
