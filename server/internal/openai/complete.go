@@ -55,11 +55,6 @@ func (a *API) Complete(c echo.Context, who auth.Principal) error {
 			a.deps.Logger.Warn("could not stop an abandoned completion", "event", "completion.abandoned", "error", err)
 		}
 	}
-	if err == nil {
-		reply, readErr := a.deps.Chat.Reply(ctx, accepted)
-		out.finishReason = finishReasonOf(reply)
-		err = readErr
-	}
 	if err != nil && out.underWay(c.Response()) {
 		return out.fail(c.Response(), a.deps.Explain(err, "POST /v1/chat/completions"))
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat"
 	"github.com/parley/parley/config"
-	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
 
@@ -32,7 +31,6 @@ type Chat interface {
 	UploadOnce(ctx context.Context, who auth.Principal, name, mimeType string, open func() io.Reader) (wire.Attachment, error)
 	Send(ctx context.Context, in chat.Inbound) (chat.Accepted, error)
 	Watch(ctx context.Context, req chat.WatchRequest, to chat.Sink) (*chat.Watch, error)
-	Reply(ctx context.Context, sent chat.Accepted) (store.Message, error)
 	Abort(ctx context.Context, who auth.Principal, name string) error
 	Command(ctx context.Context, who auth.Principal, req wire.CommandRequest) (chat.Answer, error)
 }

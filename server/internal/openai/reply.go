@@ -13,7 +13,6 @@ import (
 	"github.com/parley/parley/chat"
 	"github.com/parley/parley/server/internal/sink"
 	"github.com/parley/parley/server/rest"
-	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
 
@@ -29,12 +28,11 @@ type completion struct {
 	brokeOff chan struct{}
 
 	whole                   sink.Whole
-	finishReason            string
 	began, sentText, broken bool
 }
 
 func newCompletion(req completionRequest, id string) *completion {
-	c := &completion{stream: sink.NewStream(), req: req, id: "chatcmpl-" + id, created: time.Now().Unix(), brokeOff: make(chan struct{}), finishReason: "stop"}
+	c := &completion{stream: sink.NewStream(), req: req, id: "chatcmpl-" + id, created: time.Now().Unix(), brokeOff: make(chan struct{})}
 	c.chunkHead = fmt.Appendf(nil, `data: {"id":%s,"object":"chat.completion.chunk","created":%d,"model":%s,`,
 		gjson.AppendJSONString(nil, c.id), c.created, gjson.AppendJSONString(nil, req.Model))
 	return c
@@ -140,11 +138,11 @@ func (c *completion) fail(res *echo.Response, told *wire.Error) error {
 	return c.push(res)
 }
 
-func finishReasonOf(reply store.Message) string {
+func (c *completion) finishReason() string {
 	switch {
-	case reply.Truncated:
+	case c.whole.End.Truncated:
 		return "length"
-	case reply.Filtered:
+	case c.whole.End.Filtered:
 		return "content_filter"
 	}
 	return "stop"
@@ -162,13 +160,13 @@ func (c *completion) finish(request echo.Context) error {
 	if !c.req.Stream {
 		return request.JSON(http.StatusOK, rest.Completion{
 			ID: c.id, Object: "chat.completion", Created: c.created, Model: c.req.Model, Usage: usage,
-			Choices: []rest.CompletionChoice{{FinishReason: c.finishReason, Message: rest.CompletionMessage{Role: "assistant", Content: c.notices() + c.whole.Text()}}},
+			Choices: []rest.CompletionChoice{{FinishReason: c.finishReason(), Message: rest.CompletionMessage{Role: "assistant", Content: c.notices() + c.whole.Text()}}},
 		})
 	}
 	if !c.sentText && (!c.began || len(c.whole.Notices) > 0) {
 		c.sendText("")
 	}
-	c.queue(`%s"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, c.chunkHead, c.finishReason)
+	c.queue(`%s"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, c.chunkHead, c.finishReason())
 	if usage != nil && c.req.StreamOptions.IncludeUsage {
 		counts, _ := json.Marshal(usage) // It holds only numbers.
 		c.queue(`%s"choices":[],"usage":%s}`, c.chunkHead, counts)
