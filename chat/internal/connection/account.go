@@ -115,11 +115,8 @@ func (a *account) refresh(ctx context.Context, row store.ToolAccount, grant mcpa
 func (a *account) revokeIfDisconnected(ctx context.Context, fresh mcpauth.Grant) {
 	ctx, cancel := context.WithTimeout(ctx, revokeTimeout)
 	defer cancel()
-	if _, _, err := a.vault.load(ctx, a.entry, a.key); !errors.Is(err, tool.ErrNotConnected) {
-		return
-	}
-	if err := fresh.Revoke(ctx); err != nil {
-		a.logger().Warn("a grant was deleted here, but its server did not revoke it", "event", "connection.unrevoked", "error", err)
+	if _, _, err := a.vault.load(ctx, a.entry, a.key); errors.Is(err, tool.ErrNotConnected) {
+		revokeGrant(ctx, a.logger(), fresh)
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/people"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/mcpauth"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -180,10 +181,15 @@ func (s *Service) revoke(ctx context.Context, entry config.Tool, account store.T
 		// It has ended already, or cannot be read.
 		return
 	}
+	revokeGrant(ctx, s.Logger.With("server", entry.Name), grant)
+}
+
+// revokeGrant only logs a failure, since the grant is deleted here already.
+func revokeGrant(ctx context.Context, logger *slog.Logger, grant mcpauth.Grant) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
 	defer cancel()
 	if err := grant.Revoke(ctx); err != nil {
-		s.Logger.Warn("a grant was deleted here, but its server did not revoke it", "event", "connection.unrevoked", "server", entry.Name, "error", err)
+		logger.Warn("a grant was deleted here, but its server did not revoke it", "event", "connection.unrevoked", "error", err)
 	}
 }
 
