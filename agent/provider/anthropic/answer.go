@@ -6,10 +6,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/internal/eventjson"
 	"github.com/parley/parley/agent/provider/internal/exchange"
-	"github.com/parley/parley/agent/provider/internal/sse"
 )
 
 // answer follows the events of one message.

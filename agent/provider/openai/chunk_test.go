@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/internal/exchange"
-	"github.com/parley/parley/agent/provider/internal/sse"
 )
 
 // BenchmarkTextChunk measures the decoding of one token.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/agent/provider"
-	"github.com/parley/parley/agent/provider/internal/sse"
 )
 
 const defaultIdleTimeout = time.Minute

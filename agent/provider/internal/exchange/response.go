@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/internal/eventjson"
-	"github.com/parley/parley/agent/provider/internal/sse"
 )
 
 const (
