@@ -121,7 +121,7 @@ func (c *validated) readToolPattern(v value) *regexp.Regexp {
 		tool = "*"
 	}
 	if !strings.Contains(server, "*") {
-		v.mustName(server, "tools", names(c.tools, func(t Tool) string { return t.Name }))
+		v.mustName(server, "tools", append(names(c.tools, func(t Tool) string { return t.Name }), c.outsideAgentIDs()...))
 	}
 	return glob(server + "/" + tool)
 }

@@ -36,25 +36,44 @@ func readAgents(section value, c *validated) []Agent {
 }
 
 func (c *validated) readAgent(t *table, id string) Agent {
-	output := t.get("max_output_tokens")
+	kind := AgentModel
+	if field := t.get("kind"); field.present() {
+		kind = oneOf(field, "", AgentModel, AgentHTTP, AgentAGUI, AgentA2A, AgentACP)
+	}
+	refuseKeysOfOtherKinds(t, kind)
 	agent := Agent{
-		ID:              id,
-		Model:           c.readModel(t.get("model").required(modelRemedy)),
-		Fallbacks:       each(t.get("fallbacks"), c.readModel),
-		System:          readSystem(t),
-		Temperature:     readTemperature(t.get("temperature")),
-		ExtraBody:       readExtraBody(t.get("extra_body")),
-		ContextTokens:   t.get("context_tokens").integer(32000, 1),
-		MaxOutputTokens: output.integer(0, 0),
-		Thinking:        oneOf(t.get("thinking"), wire.ThinkingOff, wire.ThinkingLevels()...),
-		Tools:           c.readToolNames(t.get("tools")),
-		MaxSteps:        t.get("max_steps").integer(20, 1),
-		Compaction:      oneOf(t.get("compaction"), CompactBySummary, CompactBySummary, CompactByDropping),
-		WhileBusy:       oneOf(t.get("while_busy"), QueueWhileBusy, QueueWhileBusy, SteerWhileBusy),
+		ID:            id,
+		ContextTokens: t.get("context_tokens").integer(32000, 1),
+		WhileBusy:     oneOf(t.get("while_busy"), QueueWhileBusy, QueueWhileBusy, SteerWhileBusy),
 	}
 	context := t.get("context")
-	agent.Context = !context.present() || context.boolean()
+	// The request to an AgentHTTP names the sender in a field of its own.
+	agent.Context = context.boolean() || (!context.present() && kind != AgentHTTP)
 	agent.Timezone, _ = readZone(t.get("timezone"))
+	steps := t.get("max_steps")
+	switch kind {
+	case "":
+	case AgentModel:
+		agent.MaxSteps = steps.integer(20, 1)
+		c.readModelAgent(t, &agent)
+	default:
+		agent.MaxSteps = steps.integer(200, 1)
+		c.readOutsideAgent(t, &agent, kind)
+	}
+	return agent
+}
+
+func (c *validated) readModelAgent(t *table, agent *Agent) {
+	output := t.get("max_output_tokens")
+	agent.Model = c.readModel(t.get("model").required(modelRemedy))
+	agent.Fallbacks = each(t.get("fallbacks"), c.readModel)
+	agent.System = readSystem(t)
+	agent.Temperature = readTemperature(t.get("temperature"))
+	agent.ExtraBody = readExtraBody(t.get("extra_body"))
+	agent.MaxOutputTokens = output.integer(0, 0)
+	agent.Thinking = oneOf(t.get("thinking"), wire.ThinkingOff, wire.ThinkingLevels()...)
+	agent.Tools = c.readToolNames(t.get("tools"))
+	agent.Compaction = oneOf(t.get("compaction"), CompactBySummary, CompactBySummary, CompactByDropping)
 	for _, model := range slices.Concat([]Model{agent.Model}, agent.Fallbacks, each(t.get("models"), c.readModel)) {
 		if !slices.Contains(agent.Models, model) {
 			agent.Models = append(agent.Models, model)
@@ -63,7 +82,6 @@ func (c *validated) readAgent(t *table, id string) Agent {
 	if agent.MaxOutputTokens >= agent.ContextTokens {
 		output.fail("leaves no room for the prompt", "lower it, or raise context_tokens")
 	}
-	return agent
 }
 
 func (c *validated) readModel(v value) Model {
@@ -77,6 +95,7 @@ func (c *validated) readModel(v value) Model {
 	} else if len(c.providers) > 0 {
 		v.mustName(provider, "providers", names(c.providers, func(p Provider) string { return p.Name }))
 	}
+	c.namesModel = true
 	return Model{provider, id}
 }
 

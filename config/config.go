@@ -193,6 +193,8 @@ type Agent struct {
 	// Timezone is an IANA name, for people who have set none. Empty is UTC.
 	Timezone  string `json:",omitempty"`
 	WhileBusy WhileBusy
+	// Outside is nil for the model loop. An outside agent's Model is "<kind>/<ID>", under which its usage is booked.
+	Outside *Outside `json:",omitempty"`
 }
 
 // Plugin is a [[plugins]] entry: a third-party executable.

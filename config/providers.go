@@ -14,12 +14,11 @@ var hostedURL = map[ProviderKind]string{
 	KindAnthropic:       "https://api.anthropic.com",
 }
 
-func readProviders(section value) []Provider {
-	providers := named(section, "name", readProvider)
-	if len(providers) == 0 {
+// requireProvider lets a configuration that has only outside agents do without one.
+func (c *validated) requireProvider(section value) {
+	if len(c.providers) == 0 && (c.namesModel || len(c.agents) == 0) {
 		section.fail("no provider is configured", `add an entry with a name and a kind: "openai", "openai-responses", "anthropic" or "echo"`)
 	}
-	return providers
 }
 
 func readProvider(t *table, name string) Provider {

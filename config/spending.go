@@ -63,7 +63,7 @@ func (c *validated) readSpending(prices, budgets value) Spending {
 	for _, v := range prices.list() {
 		t := v.table()
 		field := t.get("model").required(modelRemedy)
-		model := c.readModel(field)
+		model := c.readPricedModel(field)
 		priced.add(field, model.String(), "give each model one price")
 		spending.Prices[model] = readPrice(t)
 	}

@@ -121,7 +121,7 @@ func readTool(t *table, name string) Tool {
 		Name:        name,
 		Command:     command.command(),
 		Dir:         t.reader.dir,
-		Env:         readPairs(env, func(name, text string) bool { return variableName.MatchString(name) && !strings.Contains(text, "\x00") }),
+		Env:         readPairs(env, validVariable),
 		URL:         url.httpURL(),
 		Headers:     readPairs(headers, validHeader),
 		Identify:    t.get("identify").boolean(),
@@ -217,6 +217,10 @@ var (
 	// credentialName matches what secretKey does not, among headers and variables.
 	credentialName = regexp.MustCompile(`(?i)authorization|(^|[-_])auth$|cookie|credential|(^|_)(pass|pwd|pat)$`)
 )
+
+func validVariable(name, text string) bool {
+	return variableName.MatchString(name) && !strings.Contains(text, "\x00")
+}
 
 func validHeader(name, text string) bool {
 	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(text)

@@ -26,6 +26,9 @@ type validated struct {
 	access      []AccessRule
 	autoReplies []AutoReply
 	schedules   []Schedule
+
+	// namesModel says that some key has named a provider's model.
+	namesModel bool
 }
 
 // validate reads each section after those that it refers to. A new section is a file with its reader, and a line here.
@@ -40,7 +43,7 @@ func validate(document map[string]any, dir string) (*validated, []Problem) {
 	c.security = readSecurity(root.get("security").table(), c.storage)
 	c.limits = readLimits(root.get("limits").table())
 	c.log = readLog(root.get("log").table())
-	c.providers = readProviders(root.get("providers"))
+	c.providers = named(root.get("providers"), "name", readProvider)
 	c.tools = readTools(root.get("tools"))
 	c.agents = readAgents(root.get("agents"), c)
 	c.plugins = readPlugins(root.get("plugins"))
@@ -50,6 +53,7 @@ func validate(document map[string]any, dir string) (*validated, []Problem) {
 	c.access = named(root.get("access"), "name", c.readAccessRule)
 	c.autoReplies = named(root.get("autoreply"), "name", c.readAutoReply)
 	c.schedules = named(root.get("cron"), "name", c.readSchedule)
+	c.requireProvider(root.get("providers"))
 
 	for _, t := range r.tables {
 		t.reportUnknownKeys()

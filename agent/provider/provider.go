@@ -125,3 +125,8 @@ type Result struct {
 type Usage struct {
 	Input, Output, CacheRead, CacheWrite int64
 }
+
+// Plus returns the sum of two counts.
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{u.Input + other.Input, u.Output + other.Output, u.CacheRead + other.CacheRead, u.CacheWrite + other.CacheWrite}
+}
