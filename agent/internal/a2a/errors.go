@@ -1,0 +1,136 @@
+package a2a
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+
+	"github.com/parley/parley/agent/internal/oncehttp"
+	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/bytesize"
+)
+
+// These are the Err of an *outside.Error.
+var (
+	errNonsense = errors.New("not A2A 1.0")
+	errTooLarge = errors.New("too large")
+	// errLongEvent is the SDK's own limit of 10 MiB, which holds only for a stream.
+	errLongEvent = errors.New("event too long")
+)
+
+type statusError int
+
+func (s statusError) Error() string { return "HTTP " + strconv.Itoa(int(s)) }
+
+const causeExtension = "it requires an extension of A2A that the gateway does not have"
+
+// refusals are the protocol's errors that say the request was not taken, with their causes.
+var refusals = map[error]string{
+	sdk.ErrParseError:               "it could not read the request",
+	sdk.ErrInvalidRequest:           "it called the request invalid",
+	sdk.ErrInvalidParams:            "it called the request invalid",
+	sdk.ErrMethodNotFound:           "it does not know a method of A2A 1.0",
+	sdk.ErrVersionNotSupported:      "it does not speak A2A 1.0",
+	sdk.ErrTaskNotFound:             "it does not know the task",
+	sdk.ErrUnsupportedContentType:   "it does not take this kind of content",
+	sdk.ErrExtensionSupportRequired: causeExtension,
+	sdk.ErrUnauthenticated:          "it refused the gateway's credentials",
+	sdk.ErrUnauthorized:             "it refused the gateway's credentials",
+}
+
+// translate turns an error of the SDK, which may quote the agent, into an *outside.Error.
+func translate(err error) error {
+	if err == nil {
+		return nil
+	}
+	if own, ok := errors.AsType[*outside.Error](err); ok {
+		return own
+	}
+	if answer, ok := errors.AsType[*sdk.Error](err); ok {
+		if cause, refused := refusals[answer.Err]; refused {
+			return &outside.Error{Fault: outside.Refused, Cause: cause, Said: answer.Message, Err: answer.Err}
+		}
+		return &outside.Error{Fault: outside.Failed, Cause: "it answered with an error", Said: answer.Message, Err: answer.Err}
+	}
+	switch {
+	case errors.Is(err, bufio.ErrTooLong):
+		return &outside.Error{Fault: outside.Failed, Cause: "it streamed an event of more than 10 MiB", Err: errLongEvent}
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return outside.Errorf(outside.Lost, "the connection was lost during its answer")
+	}
+	return &outside.Error{Fault: outside.Failed, Cause: "its answer could not be understood", Err: errNonsense}
+}
+
+func tooLarge(limit int) error {
+	return &outside.Error{Fault: outside.Failed, Cause: "it sent more than " + bytesize.Limit(limit) + " at once", Err: errTooLarge}
+}
+
+// checkStatus is oncehttp.CheckStatus, with the status kept for hasStatus.
+func checkStatus(resp *http.Response) error {
+	failure, failed := errors.AsType[*outside.Error](oncehttp.CheckStatus(resp))
+	if !failed {
+		return nil
+	}
+	failure.Err = statusError(resp.StatusCode)
+	return failure
+}
+
+func hasStatus(err error, status int) bool { return errors.Is(err, statusError(status)) }
+
+func hasFault(err error, fault outside.Fault) bool {
+	failure, ok := errors.AsType[*outside.Error](err)
+	return ok && failure.Fault == fault
+}
+
+// withFault returns an error of the agent's as it bears on the turn, which is not always as it bears on one call.
+func withFault(err error, fault outside.Fault) error {
+	failure, ok := errors.AsType[*outside.Error](err)
+	if !ok {
+		return err
+	}
+	changed := *failure
+	changed.Fault = fault
+	return &changed
+}
+
+// notSent is for a call that failed before the turn's message was sent.
+func notSent(err error) error {
+	if mayPass(err) && !hasStatus(err, http.StatusNotFound) {
+		return withFault(err, outside.Unreachable)
+	}
+	return withFault(err, outside.Refused)
+}
+
+// mayPass reports whether the same call may work a little later. A proxy may answer 404 while the agent behind it restarts.
+func mayPass(err error) bool {
+	if status, ok := errors.AsType[statusError](err); ok {
+		isServerFault := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+		return isServerFault || status == http.StatusNotFound || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+	}
+	return hasFault(err, outside.Lost) || hasFault(err, outside.Unreachable) || isInternal(err)
+}
+
+func isInternal(err error) bool {
+	return errors.Is(err, sdk.ErrInternalError) || errors.Is(err, sdk.ErrServerError)
+}
+
+func isUnsupported(err error) bool { return errors.Is(err, sdk.ErrUnsupportedOperation) }
+
+var aboutContext = regexp.MustCompile(`(?i)context[ _-]?id|(unknown|expired|invalid|no such) context|context (not found|(has )?expired|does not exist)`)
+
+// refusesContext reports whether the agent has refused a message for its context. The protocol has no code for that,
+// and servers use the same codes for faults that come after the agent has run, so the words must say so too.
+func refusesContext(err error, contextID string) bool {
+	failure, ok := errors.AsType[*outside.Error](err)
+	if !ok || contextID == "" {
+		return false
+	}
+	hasCode := errors.Is(err, sdk.ErrInvalidParams) || errors.Is(err, sdk.ErrInvalidRequest) || errors.Is(err, sdk.ErrTaskNotFound)
+	return hasCode && (aboutContext.MatchString(failure.Said) || strings.Contains(failure.Said, contextID))
+}
