@@ -8,6 +8,8 @@ import (
 	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/parley/parley/agent/internal/child"
 )
 
 const (
@@ -113,7 +115,7 @@ func (r stdoutReader) logStray(text []byte) {
 	case partOfMessage.Match(text):
 		r.logger.Warn("a tool server wrote a message that cannot be read to stdout", "event", "tool.stdout", "bytes", len(text))
 	case len(text) > 0:
-		r.logger.Warn("a tool server wrote something other than a message to stdout", "event", "tool.stdout", "line", string(text[:min(len(text), maxLogLine)]))
+		r.logger.Warn("a tool server wrote something other than a message to stdout", "event", "tool.stdout", "line", string(text[:min(len(text), child.MaxLogLine)]))
 	}
 }
 

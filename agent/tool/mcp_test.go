@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -114,7 +113,6 @@ func TestAChildGetsOnlyHarmlessVariables(t *testing.T) {
 	for name, want := range map[string]string{"HOME": "/home/ada", "USER": "bob", "TERM": "", "API_KEY": ""} {
 		expect.Equal(t, name, run(t, box, "old", `{"env":"`+name+`"}`).Text, want)
 	}
-	expect.Equal(t, "Windows passes SYSTEMROOT", slices.Contains(inheritedVariables("windows"), "SYSTEMROOT"), true)
 }
 
 func TestToolsCanBeNarrowed(t *testing.T) {
