@@ -12,9 +12,12 @@ import (
 // cancelIfAbandoned cancels the task of a turn that ended with err, unless the turn will be picked up.
 // If that fails, the message stays pending, and the session's next turn tries again.
 func (r *run) cancelIfAbandoned(ctx context.Context, err error) {
-	// A lost turn may be sent again, and can then go on with its task.
-	isLost := ctx.Err() == nil && hasFault(err, outside.Lost)
-	if !r.sent || r.ended || r.agent == nil || isLost || !r.host.Abandoned() {
+	if !r.sent || r.ended || r.agent == nil {
+		return
+	}
+	// A lost turn may be sent again and go on with its task, and a task that never got the message may still wait for one.
+	isUnclear := ctx.Err() == nil && (hasFault(err, outside.Lost) || !r.heard)
+	if isUnclear || !r.host.Abandoned() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.client.timing.brief)
@@ -23,11 +26,13 @@ func (r *run) cancelIfAbandoned(ctx context.Context, err error) {
 	if id == "" || !r.cancel(ctx, id) {
 		return
 	}
-	if known := r.agent.keepsTasks.Load(); known != nil && !*known {
-		id = ""
+	// The task is remembered only if the agent does so too, or the next turn would take the session for lost.
+	last := r.state.Task
+	if keeps := r.agent.keepsTasks.Load(); keeps != nil && *keeps {
+		last = id
 	}
 	// The turn has its error already, and a message that stays pending does no harm.
-	_ = r.host.Keep(state{Context: r.state.Context, Task: id}.encode())
+	_ = r.host.Keep(state{Context: r.state.Context, Task: last}.encode())
 }
 
 // pendingTask returns the ID of the pending message's task. It is empty if none is found.
@@ -62,10 +67,14 @@ func (r *run) settlePending(ctx context.Context) (goesOn bool) {
 	}
 	r.state.Task = pending.Task
 	task, err := r.agent.get(ctx, pending.Task, recentHistory)
-	if err != nil {
+	if errors.Is(err, sdk.ErrTaskNotFound) || hasFault(err, outside.Unreachable) {
 		return false
 	}
-	if r.isOldStatus(task.Status) && !hasMessage(task, pending.Message) {
+	if err != nil {
+		r.cancel(ctx, pending.Task)
+		return false
+	}
+	if task.Status.State == sdk.TaskStateInputRequired && r.isOldStatus(task.Status) && !hasMessage(task, pending.Message) {
 		// The message never arrived, so the question is still open.
 		r.state.Waiting = true
 		return false

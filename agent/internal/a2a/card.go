@@ -3,6 +3,7 @@ package a2a
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -14,12 +15,14 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
 	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/bytesize"
 	"github.com/parley/parley/internal/origin"
 )
 
 const (
 	cardPath     = ".well-known/agent-card.json"
 	maxCardBytes = 1 << 20
+	causeNoCard  = "it has no agent card there: set url to the address that has " + cardPath + " below it, or to the card's own"
 )
 
 // card is the part of an agent card that matters here. The SDK's own type refuses a whole card for one odd security scheme.
@@ -82,13 +85,16 @@ func (c *Client) findCard(ctx context.Context, configured *url.URL) (*card, *url
 	}
 	found, ownErr := c.readCard(ctx, configured)
 	if hasStatus(ownErr, http.StatusNotFound) || (err != nil && ownErr != nil) {
-		return nil, nil, outside.Errorf(outside.Refused, "it has no agent card there: set url to the address that has %s below it, or to the card's own", cardPath)
+		return nil, nil, &outside.Error{Fault: outside.Refused, Cause: causeNoCard, Err: statusError(http.StatusNotFound)}
 	}
 	return found, configured, ownErr
 }
 
 func (c *Client) readCard(ctx context.Context, address *url.URL) (*card, error) {
 	body, _, err := c.download(ctx, address, maxCardBytes)
+	if errors.Is(err, errTooLarge) {
+		return nil, outside.Errorf(outside.Refused, "its agent card is larger than %s", bytesize.Limit(maxCardBytes))
+	}
 	if err != nil {
 		return nil, err
 	}

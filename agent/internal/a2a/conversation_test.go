@@ -122,8 +122,8 @@ func TestBadEndsAreToldInTheAgentsWords(t *testing.T) {
 			})
 			got, err := newSession(t, a.URL).say("go")
 			wantShown(t, got, nil, "text So far.")
-			if failure := wantFault(t, err, want.Fault, want.Cause); failure.Said != "Private reason." || strings.Contains(err.Error(), "Private") {
-				t.Errorf("%s: got %#v", state, failure)
+			if said := wantFault(t, err, want.Fault, want.Cause); said != "Private reason." || strings.Contains(err.Error(), "Private") {
+				t.Errorf("%s: got %#v", state, err)
 			}
 			a.wantCounts(t, 1, 0)
 		}

@@ -60,7 +60,7 @@ func translate(err error) error {
 	}
 	switch {
 	case errors.Is(err, bufio.ErrTooLong):
-		return &outside.Error{Fault: outside.Failed, Cause: "it streamed an event of more than 10 MiB", Err: errLongEvent}
+		return &outside.Error{Fault: outside.Failed, Cause: "it streamed an event of more than 10 MB", Err: errLongEvent}
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return outside.Errorf(outside.Lost, "the connection was lost during its answer")
 	}

@@ -25,7 +25,7 @@ func (r *run) resume(ctx context.Context) error {
 		return err
 	})
 	if err != nil {
-		return err
+		return withFault(err, outside.Lost)
 	}
 	return r.pickUp(ctx, noTask)
 }

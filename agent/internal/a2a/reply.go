@@ -150,63 +150,6 @@ func (r *reply) write(source, text string) error {
 	return r.host.Text(text)
 }
 
-// working shows a status message of a task that goes on.
-func (r *reply) working(ctx context.Context, message *sdk.Message) error {
-	content := readMessage(message)
-	if content.text != "" {
-		r.progress = content.text
-	}
-	if err := r.think(content.thought + content.text); err != nil {
-		return err
-	}
-	if err := r.showSteps(content.steps); err != nil {
-		return err
-	}
-	return r.showFiles(ctx, content.files)
-}
-
-// think puts each thought on a line of its own, unless its spaces show that it is a piece of a sentence.
-func (r *reply) think(thought string) error {
-	if thought == "" {
-		return nil
-	}
-	endsInWord := r.thought != "" && strings.TrimRightFunc(r.thought, unicode.IsSpace) == r.thought
-	if endsInWord && strings.TrimLeftFunc(thought, unicode.IsSpace) == thought {
-		thought = "\n" + thought
-	}
-	r.thought = thought
-	return r.host.Thought(thought)
-}
-
-// say shows a message that is meant as an answer. It may be nil.
-func (r *reply) say(ctx context.Context, message *sdk.Message) error {
-	content := readMessage(message)
-	if err := r.think(content.thought); err != nil {
-		return err
-	}
-	if err := r.showSteps(content.steps); err != nil {
-		return err
-	}
-	if !r.repeats(content.text) {
-		if err := r.write("", content.text); err != nil {
-			return err
-		}
-	}
-	return r.showFiles(ctx, content.files)
-}
-
-// repeats reports whether a text is, but for white space, empty, the reply so far, or its last artifact.
-func (r *reply) repeats(text string) bool {
-	text = withoutSpace(text)
-	if text == "" || text == withoutSpace(r.all.String()) {
-		return true
-	}
-	last := r.shown[r.source]
-	return last != nil && text == withoutSpace(last.String())
-}
-
-func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
-
 func (r *reply) showSteps(steps []toolStep) error {
 	for _, step := range steps {
 		key := step.digest()

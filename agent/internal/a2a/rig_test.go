@@ -75,7 +75,11 @@ func startAgent(t *testing.T, m mode, work func(*job)) *agent {
 // restart loses every task.
 func (a *agent) restart() {
 	store := taskstore.NewInMemory(&taskstore.InMemoryStoreConfig{Authenticator: func(context.Context) (string, error) { return "gateway", nil }})
-	calls := a2asrv.NewHandler(a, a2asrv.WithTaskStore(store), a2asrv.WithCapabilityChecks(&sdk.AgentCapabilities{Streaming: a.mode.streams}))
+	enforcer, err := a2asrv.NewAgentCardEnforcer(&sdk.AgentCard{Capabilities: sdk.AgentCapabilities{Streaming: a.mode.streams}})
+	if err != nil {
+		panic(err)
+	}
+	calls := a2asrv.NewHandler(a, a2asrv.WithTaskStore(store), a2asrv.WithCallInterceptors(enforcer))
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.handler = a2asrv.NewJSONRPCHandler(calls)
@@ -305,11 +309,12 @@ func wantShown(t *testing.T, got []string, err error, want ...string) {
 	}
 }
 
-func wantFault(t *testing.T, err error, fault outside.Fault, cause string) *outside.Error {
+// wantFault returns what the agent said.
+func wantFault(t *testing.T, err error, fault outside.Fault, cause string) string {
 	t.Helper()
 	failure, ok := errors.AsType[*outside.Error](err)
 	if !ok || failure.Fault != fault || !strings.Contains(failure.Cause, cause) {
 		t.Fatalf("got %#v, want fault %d with %q", err, fault, cause)
 	}
-	return failure
+	return failure.Said
 }

@@ -51,7 +51,12 @@ func (r *run) read(ctx context.Context, stream events) (broken, err error) {
 		if broken != nil {
 			return broken, nil
 		}
-		if err := r.hear(ctx, event.TaskInfo()); err != nil {
+		info := event.TaskInfo()
+		if message, ok := event.(*sdk.Message); ok && message.Role != sdk.MessageRoleUser {
+			// A direct answer may name a task that was never made.
+			info.TaskID = ""
+		}
+		if err := r.hear(ctx, info); err != nil {
 			return nil, err
 		}
 		if err := r.handle(ctx, event); err != nil || r.ended {
@@ -98,12 +103,13 @@ func (r *run) hear(ctx context.Context, info sdk.TaskInfo) error {
 }
 
 func (r *run) handle(ctx context.Context, event sdk.Event) error {
+	if message, ok := event.(*sdk.Message); ok {
+		return r.message(ctx, message)
+	}
 	if id := event.TaskInfo().TaskID; id != "" && id != r.state.Pending.Task {
 		return nil
 	}
 	switch event := event.(type) {
-	case *sdk.Message:
-		return r.message(ctx, event)
 	case *sdk.TaskArtifactUpdateEvent:
 		return r.reply.update(ctx, event)
 	case *sdk.TaskStatusUpdateEvent:

@@ -36,12 +36,15 @@ func (r *run) answer(ctx context.Context) error {
 			return r.afterBreak(ctx, broken)
 		}
 		r.sent = false
-		if r.amend(&d, unsent, broken) {
+		if r.amend(ctx, &d, unsent, broken) {
 			continue
 		}
 		// The card may be out of date, and a task that waited still does.
 		r.client.cached.Store(nil)
 		r.state = unsent
+		if r.state.Context == "" && errors.Is(broken, sdk.ErrInvalidParams) {
+			r.state.AgentChoosesContext = true
+		}
 		return cmp.Or(r.host.Save(ctx, r.state.encode()), broken)
 	}
 }
@@ -49,7 +52,11 @@ func (r *run) answer(ctx context.Context) error {
 // plan asks for the session's last task, to learn whether it still waits, and whether the agent has lost the session:
 // the SDKs' servers accept any context, known or not.
 func (r *run) plan(ctx context.Context) (draft, error) {
-	d := draft{context: cmp.Or(r.state.Context, r.turn.SessionID)}
+	d := draft{context: r.state.Context}
+	if d.context == "" && !r.state.AgentChoosesContext {
+		// With a context from the start, even a session's first task can be found after a crash.
+		d.context = r.turn.SessionID
+	}
 	if r.state.Task == "" {
 		// A message that carried the history may never have arrived.
 		d.afresh = r.state.Pending != nil && r.state.Pending.Afresh
@@ -70,16 +77,20 @@ func (r *run) plan(ctx context.Context) (draft, error) {
 }
 
 // amend changes a draft that the agent has refused, and reports whether it is worth sending again. No change is made twice.
-func (r *run) amend(d *draft, unsent state, refusal error) bool {
+func (r *run) amend(ctx context.Context, d *draft, unsent state, refusal error) bool {
 	switch {
 	case d.waiting != nil && errors.Is(refusal, sdk.ErrTaskNotFound):
+		// An agent that has begun to work can pass the same error on from elsewhere.
+		if _, err := r.agent.get(ctx, d.waiting.ID, noHistory); !errors.Is(err, sdk.ErrTaskNotFound) {
+			return false
+		}
 		d.waiting = nil
 		d.afresh = true
 	case refusesContext(refusal, d.context):
 		d.context = ""
 		d.waiting = nil
 		// The gateway's own proposal for a new session may be refused too, and then nothing is lost.
-		d.afresh = unsent.Context != ""
+		d.afresh = d.afresh || unsent.Context != ""
 	case hasStatus(refusal, http.StatusRequestEntityTooLarge) && !d.lean:
 		d.lean = true
 	default:

@@ -13,6 +13,8 @@ import (
 // state is what is stored for a session. It holds no text of the conversation.
 type state struct {
 	Context string `json:"context,omitempty"`
+	// AgentChoosesContext is set when a message may have been refused for the context that the gateway proposed.
+	AgentChoosesContext bool `json:"agentChoosesContext,omitempty"`
 	// Task is the latest one whose answer has ended. If Waiting, it has asked for something, and gets the next message.
 	Task    sdk.TaskID `json:"task,omitempty"`
 	Waiting bool       `json:"waiting,omitempty"`
