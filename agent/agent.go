@@ -1,9 +1,14 @@
 // Package agent answers turns. It knows neither SQL nor sockets.
 //
-// Agent is what the gateway asks of every kind of agent. The one built-in kind is the model loop, which builds a prompt,
-// calls a model, and calls the tools that the model asks for. A new kind is a type in this package that implements Agent,
-// with its protocol's client under agent/internal, and a case in Runner.Agent. Models are in package provider,
-// and sources of tools in package tool. Secrets are masked in what any kind emits.
+// Agent is what the gateway asks of every kind of agent. One kind is the model loop, which builds a prompt, calls a model,
+// and calls the tools that the model asks for. Models are in package provider, and sources of tools in package tool.
+// The other kinds are outside agents, which share one driver. A new protocol is a client under agent/internal,
+// and a case in newOutsideClient. Secrets are masked in what any kind emits.
+//
+// Guarantees of outside agents:
+//   - A turn is sent only after it is stored as dispatched, and then never again, unless it never arrived or the agent is idempotent.
+//   - A request for permission is granted only if the sender may use the tool at that moment, and for that one call.
+//   - Whatever an agent sends, or fails to send, its turn ends within bounds of time and size.
 //
 // Guarantees of the model loop:
 //   - A tool is called only if the sender may use it at that moment, and only after the call is stored as dispatched. So it never runs twice.
@@ -63,9 +68,11 @@ func Recover(ctx context.Context, a Agent, in Input, events Events) (Outcome, er
 		}
 	case OutcomeUnknown:
 	}
-	return Outcome{}, wire.Errorf(wire.CodeAgentOutcomeUnknown,
-		"the gateway was interrupted while the agent had this message, so its outcome is unknown; it was not sent again")
+	return Outcome{}, errInterrupted
 }
+
+var errInterrupted = wire.Errorf(wire.CodeAgentOutcomeUnknown,
+	"the gateway was interrupted while the agent had this message, so its outcome is unknown; it was not sent again")
 
 // Input is one turn, as an agent gets it.
 type Input struct {
@@ -95,6 +102,8 @@ type Input struct {
 	ToolAccess func(context.Context) (mayUse func(tool.Ref) bool, err error)
 	// DescribeCaller returns Caller with its Name, TimeZone and Private, as they are now. If it is nil, no conversation counts as private.
 	DescribeCaller func(context.Context) (tool.Caller, error)
+	// Outside is set if the entry is that of an outside agent.
+	Outside OutsideJournal
 	// Logger names the turn in each record.
 	Logger *slog.Logger
 }

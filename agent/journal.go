@@ -114,6 +114,8 @@ type Step struct {
 	Text   string
 	Replay json.RawMessage
 	Calls  []Call
+	// Held says that an outside agent waits for the decision on the step's one call. Commit then leaves the turn running.
+	Held bool
 }
 
 // Call is a tool call, and what has become of it.

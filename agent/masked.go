@@ -27,8 +27,7 @@ func (a maskedAgent) Resume(ctx context.Context, in Input, events Events) (Outco
 }
 
 func (a maskedAgent) mask(in Input, events Events, run func(Input, Events) (Outcome, error)) (Outcome, error) {
-	masked := &maskedEvents{inner: events, redactor: a.redactor.Get()}
-	masked.reset()
+	masked := newMaskedEvents(events, a.redactor.Get())
 	in.Steps = flushingSteps{Steps: in.Steps, events: masked}
 	outcome, err := run(in, masked)
 	if err != nil {
@@ -47,6 +46,12 @@ type maskedEvents struct {
 	announceMu sync.Mutex
 	// announceErr is what an Announce could not return. It fails the run at its end.
 	announceErr error
+}
+
+func newMaskedEvents(inner Events, redactor *redact.Redactor) *maskedEvents {
+	e := &maskedEvents{inner: inner, redactor: redactor}
+	e.reset()
+	return e
 }
 
 func (e *maskedEvents) reset() { e.deltas = newDeltaRedactor(e.redactor, e.inner.Emit) }

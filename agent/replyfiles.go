@@ -27,7 +27,7 @@ func (l *modelLoop) keepForUser(ctx context.Context, call *Call, result tool.Res
 			break
 		}
 		file.Name, file.MimeType = mask(file.Name), mask(file.MimeType)
-		kept, err := l.keepFile(ctx, file, mask)
+		kept, err := keepMasked(ctx, l.in, file, mask)
 		if err == nil {
 			call.Sent = append(call.Sent, kept)
 			notes = append(notes, fmt.Sprintf("[The file %q goes to the user with your reply. Do not repeat it or link to it.]", kept.Name))
@@ -43,9 +43,9 @@ func (l *modelLoop) keepForUser(ctx context.Context, call *Call, result tool.Res
 	return strings.Join(notes, "\n")
 }
 
-// keepFile masks the secrets in a text file. That would damage any other kind, which is refused instead.
-func (l *modelLoop) keepFile(ctx context.Context, file tool.File, mask func(string) string) (wire.Attachment, error) {
-	if l.in.KeepFile == nil {
+// keepMasked masks the secrets in a text file. That would damage any other kind, which is refused instead.
+func keepMasked(ctx context.Context, in Input, file tool.File, mask func(string) string) (wire.Attachment, error) {
+	if in.KeepFile == nil {
 		return wire.Attachment{}, errNoReplyFiles
 	}
 	if masked := mask(string(file.Data)); masked != string(file.Data) {
@@ -54,5 +54,5 @@ func (l *modelLoop) keepFile(ctx context.Context, file tool.File, mask func(stri
 		}
 		file.Data = []byte(masked)
 	}
-	return l.in.KeepFile(ctx, file)
+	return in.KeepFile(ctx, file)
 }

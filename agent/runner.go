@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"sync"
 
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/provider/openai"
@@ -12,11 +13,12 @@ import (
 	"github.com/parley/parley/internal/redact"
 )
 
-// Runner holds what a node's agents share: the connections to models and to tool servers. It is safe for concurrent use.
+// Runner holds what a node's agents share: the connections to models, tool servers and outside agents. It is safe for concurrent use.
 type Runner struct {
 	cfg       config.Config
 	backends  *backends
 	tools     *tool.Box
+	outside   *outsideClients
 	redactor  *redact.Current
 	overrides map[string]Agent
 }
@@ -41,14 +43,20 @@ func NewRunnerWith(cfg config.Config, logger *slog.Logger, overrides Overrides) 
 	for name, source := range overrides.Tools {
 		tools.Override(name, source)
 	}
-	return &Runner{cfg: cfg, backends: newBackends(cfg, overrides.Providers), tools: tools, redactor: redactor, overrides: overrides.Agents}
+	return &Runner{
+		cfg: cfg, backends: newBackends(cfg, overrides.Providers), tools: tools, outside: newOutsideClients(cfg, logger),
+		redactor: redactor, overrides: overrides.Agents,
+	}
 }
 
 // Agent returns what answers the turns of a configured agent. This is the one place where a kind of agent is chosen.
-// The model loop masks secrets itself, since its summaries need that too. Every other kind goes inside a maskedAgent.
+// The built-in kinds mask secrets themselves, and an override goes inside a maskedAgent.
 func (r *Runner) Agent(entry config.Agent) Agent {
 	if override := r.overrides[entry.ID]; override != nil {
 		return maskedAgent{inner: override, redactor: r.redactor}
+	}
+	if entry.Outside != nil {
+		return outsideAgent{clients: r.outside, redactor: r.redactor}
 	}
 	return r.modelAgent()
 }
@@ -57,8 +65,13 @@ func (r *Runner) modelAgent() modelAgent {
 	return modelAgent{backends: r.backends, tools: r.tools, redactor: r.redactor}
 }
 
-// Close ends the tool servers, and waits for their processes. No turn may be running.
-func (r *Runner) Close() { r.tools.Close() }
+// Close ends the tool servers and the outside agents, and waits for their processes. No turn may be running.
+func (r *Runner) Close() {
+	var closing sync.WaitGroup
+	closing.Go(r.tools.Close)
+	closing.Go(r.outside.close)
+	closing.Wait()
+}
 
 // Redact masks the configured secrets in a text, and whatever has the shape of a well-known kind of key.
 func (r *Runner) Redact(text string) string { return r.redactor.Get().String(text) }

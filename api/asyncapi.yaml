@@ -152,17 +152,17 @@ channels:
           required: [conversationId, reason, cursor]
           properties:
             conversationId: {type: string}
-            reason: {type: string, description: "`model`, `memory` or `recovery`. A later release may add more."}
+            reason: {type: string, description: "`model`, `agent`, `memory` or `recovery`. A later release may add more."}
             cursor: {type: string}
       agentNotice:
         name: "agent:notice"
-        summary: A file of the message cannot be read, or is cut. It comes before the answer, and is for the sender to read.
+        summary: For the sender to read. A file of the message cannot be read or is cut, or something happened with an outside agent, such as a lost session.
         payload:
           type: object
           required: [conversationId, name, note, cursor]
           properties:
             conversationId: {type: string}
-            name: {type: string, description: The file's.}
+            name: {type: string, description: "The file's, or empty if the note is about the turn itself."}
             note: {type: string, description: "Why, and what to do."}
             cursor: {type: string}
       agentFile:

@@ -674,6 +674,20 @@ paths:
           content:
             "*/*": {}
         default: {$ref: "#/components/responses/Refusal"}
+  /api/files/{token}:
+    get:
+      operationId: downloadLinkedFile
+      summary: A file, by the link that an outside agent was given with a message
+      description: The token is the only credential. It opens one file, until ten minutes after the agent's `timeout`.
+      security: []
+      parameters:
+        - {name: token, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The bytes, as a download that cannot run as a page.
+          content:
+            "*/*": {}
+        default: {$ref: "#/components/responses/Refusal"}
   /api/approvals:
     get:
       operationId: listApprovals
@@ -1556,7 +1570,7 @@ components:
         kind:
           type: string
           description: "`open` is where an unfinished turn stands now."
-          enum: [received, refused, queued, started, wait, model, tool, approval, ended, delivery, open]
+          enum: [received, refused, queued, started, wait, model, agent, tool, approval, ended, delivery, open]
         detail: {type: string}
         remedy: {type: string}
         failed: {type: boolean}
@@ -1714,10 +1728,10 @@ components:
     FileNotice:
       x-go-type: wire.FileNotice
       type: object
-      description: The agent did not get the whole of one of the message's files.
+      description: The agent did not get the whole of one of the message's files, or there is something else that the sender should know.
       required: [name, note]
       properties:
-        name: {type: string, description: The file's.}
+        name: {type: string, description: "The file's, or empty if the note is about the turn itself."}
         note: {type: string, description: "For the sender: why, and what to do."}
     MessageRequest:
       x-go-type: wire.MessageRequest
@@ -1899,7 +1913,7 @@ components:
         mayApprove: {type: boolean, description: Whether the caller can.}
         cannotRun: {type: boolean, description: "The requester is disabled or has lost access to the tool, so it can only be denied."}
         requesterName: {type: string, description: The name of the user who asked.}
-        outcome: {type: string, description: "`approved`, `denied`, `expired` or `stopped`. Absent while it waits."}
+        outcome: {type: string, description: "`approved`, `denied`, `expired`, `stopped`, or `void` if an outside agent stopped waiting for it. Absent while it waits."}
         decider: {type: string, description: "Who approved or denied it: an email, or `channel:senderId`."}
         deciderName: {type: string}
         createdAt: {type: string, format: date-time}
@@ -2131,7 +2145,18 @@ components:
         provider: {type: string}
         modelId: {type: string}
         default: {type: boolean, description: Whether the agent uses it unless told otherwise.}
-        contextWindow: {type: integer}
+        contextWindow: {type: integer, description: "For an outside agent, how much of the history it may be sent."}
+        kind: {type: string, description: "The agent's: `model`, `http`, `agui`, `a2a` or `acp`. An outside agent's default is named `kind/agentId`."}
+        commands:
+          type: array
+          description: On the default of an outside agent, the slash commands of its own. Send one as a message, or with `command:execute`.
+          items:
+            x-go-type: wire.CommandInfo
+            type: object
+            required: [name, description]
+            properties:
+              name: {type: string}
+              description: {type: string}
     Channel:
       type: object
       required: [name, kind, displayName, capabilities, tenant, external, createdAt, state, status, detail, pid, restarts, pendingDeliveries, failedDeliveries]

@@ -66,6 +66,7 @@ type Service struct {
 	admission     *admission.Control
 	people        *people.Service
 	conversations *conversation.Service
+	offers        *conversation.Offers
 	files         *files.Service
 	ledger        *usage.Ledger
 	approvals     *approval.Service
@@ -95,7 +96,8 @@ func New(d Deps) *Service {
 	s := &Service{cfg: d.Config, store: d.Store, agents: d.Agents}
 	s.admission = newAdmission(d)
 	s.people = &people.Service{Config: d.Config, Store: d.Store, Bus: d.Bus, Audit: audit, Logger: d.Logger}
-	s.conversations = &conversation.Service{Config: d.Config, Store: d.Store, People: s.people}
+	s.offers = &conversation.Offers{Store: d.Store, Bus: d.Bus, Redact: d.Agents.Redact, Logger: d.Logger}
+	s.conversations = &conversation.Service{Config: d.Config, Store: d.Store, People: s.people, Offers: s.offers}
 	s.files = &files.Service{
 		Config: d.Config, Store: d.Store, Logger: d.Logger,
 		Readers: s.conversations, Transcriber: d.Agents, Documents: document.NewReader(d.Config.Storage().Dir), Memory: s.admission,
@@ -107,6 +109,7 @@ func New(d Deps) *Service {
 	s.turns = turn.NewExecutor(turn.Deps{
 		Config: d.Config, Store: d.Store, Bus: d.Bus, Logger: d.Logger,
 		Node: d.Node, Agents: d.Agents, People: s.people, Files: s.files, Ledger: s.ledger, Admission: s.admission, Approvals: s.approvals,
+		Offers: s.offers,
 	})
 	s.approvals.Calls = s.turns
 	s.intake = &intake.Service{
@@ -133,6 +136,7 @@ func (s *Service) Run(ctx context.Context) {
 	loops.Go(func() { s.turns.Run(ctx) })
 	loops.Go(func() { s.admission.Run(ctx) })
 	loops.Go(func() { s.files.Run(ctx) })
+	loops.Go(func() { s.offers.Run(ctx) })
 	loops.Go(func() { s.scheduler.Run(ctx) })
 	// On one node no event can be lost, so there is nothing to check.
 	if s.store.Shared() {

@@ -6,6 +6,7 @@ import (
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/command"
 	"github.com/parley/parley/chat/internal/conversation"
+	"github.com/parley/parley/config"
 	"github.com/parley/parley/wire"
 )
 
@@ -17,6 +18,11 @@ func Manifest() wire.CommandList { return command.Manifest() }
 
 // Menu lists the commands of a channel, for its platform's command menu.
 func Menu() []wire.MenuCommand { return command.Menu() }
+
+// AgentCommands lists the commands of an outside agent's own. A client may send each as it does those of the Manifest.
+func (s *Service) AgentCommands(entry config.Agent) []wire.CommandInfo {
+	return s.commands.OfAgent(entry)
+}
 
 // Command carries out a client's command, and returns once its change is stored. It needs the chat scope.
 // A command that is unknown or refused changes nothing, and says why in its Answer. An error means that there is no answer.

@@ -58,7 +58,7 @@ func (s *Service) Conversations(ctx context.Context, who auth.Principal, after s
 
 // ModelOf names the model that is asked for the conversation's next answer, as "provider/model". It is empty if the agent is no longer configured.
 func (s *Service) ModelOf(c store.Conversation) string {
-	agent, configured := s.cfg.Agent(c.AgentID)
+	agent, configured := s.conversations.Agent(c.AgentID)
 	if !configured {
 		return ""
 	}

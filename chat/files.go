@@ -54,3 +54,8 @@ func (s *Service) OpenAttachment(ctx context.Context, who auth.Principal, id str
 	}
 	return s.files.Open(ctx, who, id)
 }
+
+// OpenFileLink is OpenAttachment for the token of a link that an outside agent was given, which needs no other right.
+func (s *Service) OpenFileLink(ctx context.Context, token string) (wire.Attachment, io.Reader, error) {
+	return s.files.OpenLink(ctx, token)
+}

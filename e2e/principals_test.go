@@ -29,7 +29,7 @@ const (
 // routeTable says who gets past each operation's guard. All others get 403 if they are users, and else 401.
 var routeTable = []struct{ admits, operations string }{
 	{everyone, `getHealth getReady getStreamProbe getOpenAPI getAsyncAPI signIn signUp getSession signOut getEntryOptions setUp getHook postHook
-		describeConnectLink startConnecting finishConnecting`},
+		describeConnectLink startConnecting finishConnecting downloadLinkedFile`},
 	{everyUser, `getProfile`},
 	{readers, `listConversations searchConversations getConversation listMessages watchConversation listToolCalls listModels
 		downloadAttachment getUsage listOwnBudgets listAgentsAsModels getAgentAsModel listLinks listSurfaces listConversationSurfaces listConnections`},

@@ -81,6 +81,22 @@ func (s *Server) DownloadAttachment(c echo.Context, id string) error {
 	return serveFile(c, file, data)
 }
 
+// DownloadLinkedFile serves a file to whoever has the link that an outside agent was given.
+// It serves GET /api/files/{token}.
+func (s *Server) DownloadLinkedFile(c echo.Context, token string) error {
+	ctx := c.Request().Context()
+	file, data, err := s.deps.Chat.OpenFileLink(ctx, token)
+	if err != nil {
+		return err
+	}
+	release, err := s.deps.Chat.HoldMemory(ctx, payload.Transferring.Of(file.ID), downloadMemory)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return serveFile(c, file, data)
+}
+
 func serveFile(c echo.Context, file wire.Attachment, data io.Reader) error {
 	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", "audio/ogg", "audio/mpeg"}, file.MimeType) {
 		file.MimeType = echo.MIMEOctetStream

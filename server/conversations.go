@@ -134,9 +134,14 @@ func (s *Server) ListModels(c echo.Context) error {
 	models := []rest.Model{}
 	for _, agent := range agents {
 		for _, m := range agent.Models {
-			models = append(models, rest.Model{
+			model := rest.Model{
 				ID: m.String(), AgentID: agent.ID, Provider: m.Provider, ModelID: m.ID, Default: m == agent.Model, ContextWindow: agent.ContextTokens,
-			})
+				Kind: string(agent.Kind()),
+			}
+			if model.Default {
+				model.Commands = s.deps.Chat.AgentCommands(agent)
+			}
+			models = append(models, model)
 		}
 	}
 	return c.JSON(http.StatusOK, models)

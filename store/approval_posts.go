@@ -53,6 +53,8 @@ type ClosedPost struct {
 	ToolName string
 	State    wire.CallState
 	Stopped  bool
+	// Void says that the agent had stopped waiting before anyone decided.
+	Void bool
 	// Decider is the name of who decided, and Told says that this chat has had an answer which says so.
 	Decider string
 	Told    bool
@@ -61,9 +63,9 @@ type ClosedPost struct {
 // ClosedPosts lists the messages that wait for their revision, oldest first.
 func (s *Store) ClosedPosts(ctx context.Context) ([]ClosedPost, error) {
 	return all(s.read(ctx), func(p *ClosedPost) []any {
-		return []any{asJSON{&p.Egress}, asJSON{&p.Guard}, &p.Whole, asJSON{&struct{ Name *string }{&p.ToolName}}, &p.State, &p.Stopped, &p.Decider, &p.Told}
+		return []any{asJSON{&p.Egress}, asJSON{&p.Guard}, &p.Whole, asJSON{&struct{ Name *string }{&p.ToolName}}, &p.State, &p.Stopped, &p.Void, &p.Decider, &p.Told}
 	}, `SELECT egress, guard, whole, COALESCE(tool_calls.detail, '{}'), COALESCE(tool_calls.state, ''),
-			COALESCE(stop_requested AND decided_at IS NULL, FALSE), decider, told
+			COALESCE(stop_requested AND decided_at IS NULL, FALSE), COALESCE(decided_at IS NULL AND `+voidApproval+`, FALSE), decider, told
 		FROM approval_posts LEFT JOIN tool_calls USING (approval_id) LEFT JOIN turns USING (conversation_id, seq)
 		WHERE NOT COALESCE(`+openApproval+`, FALSE) ORDER BY delivery_id`)
 }

@@ -29,7 +29,7 @@ type Approval struct {
 	UserID        wire.UserID
 	Seq           int64
 	CreatedAt     time.Time
-	// Outcome is approved, denied, expired or stopped. It is empty while the approval is open.
+	// Outcome is approved, denied, expired, stopped or void. It is empty while the approval is open.
 	Outcome string
 	Decider Decider
 }
@@ -58,13 +58,16 @@ func (a Approval) AuditDetail() string {
 }
 
 const (
-	openApproval = `tool_calls.state = 'pending' AND expires_at > now_ms() AND turns.state = 'waiting' AND NOT stop_requested`
+	// stillHeld says that the run which asked is waiting with its agent. Once it is not, the request is void.
+	stillHeld    = `(turns.state = 'running' AND held_fence = turns.fence AND turns.node_id IN ` + liveNodes + `)`
+	voidApproval = `held_fence <> 0 AND NOT ` + stillHeld
+	openApproval = `tool_calls.state = 'pending' AND expires_at > now_ms() AND (turns.state = 'waiting' OR ` + stillHeld + `) AND NOT stop_requested`
 
 	// approvalOrder keeps the calls of one step, which may share a time, as the model made them.
 	approvalOrder = `tool_calls.created_at, place, approval_id`
 
 	approvalOutcome = `CASE WHEN ` + openApproval + ` THEN '' WHEN tool_calls.state IN ('denied', 'expired') THEN tool_calls.state
-		WHEN tool_calls.state <> 'pending' THEN 'approved' WHEN stop_requested THEN 'stopped' ELSE 'expired' END`
+		WHEN tool_calls.state <> 'pending' THEN 'approved' WHEN stop_requested THEN 'stopped' WHEN ` + voidApproval + ` THEN 'void' ELSE 'expired' END`
 
 	selectApprovals = `SELECT tool_calls.detail, tool_calls.detail, (` + openApproval + `), conversation_id, turns.id, turns.tenant, agent_id, origin,
 			person, sender, COALESCE((SELECT email FROM users WHERE users.id = person), person), tool_calls.created_at,
@@ -159,17 +162,18 @@ func (s *Store) Resume(ctx context.Context, t Turn, nodeID string) (Turn, error)
 			err = ErrFenced
 		}
 		if err == nil {
-			err = expireApprovals(q, claimed)
+			// Those that a stop came in time for stay pending.
+			err = expireApprovals(q, claimed, claimed.StopRequested)
 		}
 		return claimed, err
 	})
 }
 
-// expireApprovals closes a turn's undecided calls, each with an audit entry. Those that a stop came in time for stay pending.
-func expireApprovals(q querier, t Turn) error {
+// expireApprovals closes a turn's undecided calls, each with an audit entry. One that is void stays so.
+func expireApprovals(q querier, t Turn, onlyOverdue bool) error {
 	expired, err := all(q, scalar[string], `UPDATE tool_calls SET state = 'expired', decided_at = expires_at
-		WHERE conversation_id = $1 AND seq = $2 AND state = 'pending' AND (NOT $3 OR expires_at <= now_ms()) RETURNING approval_id`,
-		t.ConversationID, t.Seq, t.StopRequested)
+		WHERE conversation_id = $1 AND seq = $2 AND state = 'pending' AND held_fence >= 0 AND (NOT $3 OR expires_at <= now_ms()) RETURNING approval_id`,
+		t.ConversationID, t.Seq, onlyOverdue)
 	for _, id := range expired {
 		a, err := approvalByID(q, t.Tenant, id)
 		if err != nil {

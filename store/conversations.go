@@ -35,16 +35,19 @@ type Conversation struct {
 	Mirrored  bool
 	CreatedAt time.Time
 	UpdatedAt time.Time
+
+	// homeNode is the node that has its agent's session, if it has ever had such an agent.
+	homeNode string
 }
 
 // StartsOver reports whether /new came after the conversation's last message.
 func (c Conversation) StartsOver() bool { return c.LastSeq > 0 && c.ContextFrom > c.LastSeq }
 
-const conversationColumns = `id, key, tenant, owner_id, name, channel, title, agent_id, model, thinking, context_from, last_seq, mirrored, created_at, updated_at`
+const conversationColumns = `id, key, tenant, owner_id, name, channel, title, agent_id, model, thinking, context_from, last_seq, mirrored, created_at, updated_at, home_node`
 
 func (c *Conversation) columns() []any {
 	return []any{&c.ID, &c.Key, &c.Tenant, &c.OwnerID, &c.Name, &c.Channel, &c.Title, &c.AgentID, &c.Model, &c.Thinking,
-		&c.ContextFrom, &c.LastSeq, &c.Mirrored, millis{&c.CreatedAt}, millis{&c.UpdatedAt}}
+		&c.ContextFrom, &c.LastSeq, &c.Mirrored, millis{&c.CreatedAt}, millis{&c.UpdatedAt}, &c.homeNode}
 }
 
 // upsertConversation creates or locks the conversation with c's key, and adds newTurns to its count.

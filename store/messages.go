@@ -50,6 +50,8 @@ type MessageDetail struct {
 	// Replaces is the message that this one asks again or edits, and EditedAt the platform's time of such an edit.
 	Replaces wire.MessageID `json:"replaces,omitempty"`
 	EditedAt time.Time      `json:"editedAt,omitzero"`
+	// Repeats says that the message is an earlier one, sent to an outside agent again.
+	Repeats bool `json:"repeats,omitempty"`
 	// Choice is set if the sender chose a model for this message alone.
 	Choice *ModelChoice `json:"choice,omitempty"`
 

@@ -16,8 +16,8 @@ type TurnStanding struct {
 	StopReason    StopReason
 }
 
-// Standings lists each conversation's oldest unfinished turn, if the node owns it or could claim it because no live node does.
-// Turns that wait for approval are left out: see Resumable.
+// Standings lists each conversation's oldest unfinished turn, if the node owns it or could claim it because no live node does,
+// or is its conversation's home. Turns that wait for approval are left out: see Resumable.
 func (s *Store) Standings(ctx context.Context, nodeID string) ([]TurnStanding, error) {
 	columns := func(t *TurnStanding) []any {
 		return []any{&t.ConversationID, &t.Seq, &t.Fence, &t.Owned, &t.StopRequested, &t.StopReason}
@@ -27,7 +27,7 @@ func (s *Store) Standings(ctx context.Context, nodeID string) ([]TurnStanding, e
 		FROM (SELECT conversation_id, MIN(seq) AS seq FROM turns WHERE ended_at IS NULL GROUP BY conversation_id) AS oldest
 		CROSS JOIN turns
 		WHERE turns.conversation_id = oldest.conversation_id AND turns.seq = oldest.seq
-			AND state <> 'waiting' AND (node_id = $1 OR node_id NOT IN `+liveNodes+`)`, nodeID)
+			AND state <> 'waiting' AND (node_id = $1 OR (node_id NOT IN `+liveNodes+` AND NOT `+belongsElsewhere("$1")+`))`, nodeID)
 }
 
 // Claim makes the node the owner of a turn that Standings listed, and raises its fence and attempt. Taking it from a node that

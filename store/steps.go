@@ -20,6 +20,8 @@ type Step struct {
 	Replay json.RawMessage `json:"replay,omitempty"`
 	// Usage is the turn's so far.
 	Usage *wire.Usage `json:"usage,omitempty"`
+	// Held says that an outside agent waits for the decision on the step's one call, so that the turn keeps its owner.
+	Held bool `json:"held,omitempty"`
 
 	// Parts is the reply's stream since the step before.
 	Parts []wire.Part `json:"-"`
@@ -82,8 +84,8 @@ func lockUnstoppedTurn(q querier, t Turn) error {
 	return err
 }
 
-// CommitStep stores a step with its calls, spending and deliveries. If a call needs approval, the turn now waits and has no owner.
-// It refuses with ErrStopRequested or ErrFenced.
+// CommitStep stores a step with its calls, spending and deliveries. If a call needs approval, the turn now waits and has no owner,
+// unless the step is held. It refuses with ErrStopRequested or ErrFenced.
 func (s *Store) CommitStep(ctx context.Context, t Turn, step Step, spent Spent, out *Outgoing) error {
 	return s.write(ctx, func(q querier) error {
 		if err := lockUnstoppedTurn(q, t); err != nil {
@@ -93,18 +95,23 @@ func (s *Store) CommitStep(ctx context.Context, t Turn, step Step, spent Spent, 
 			t.ConversationID, t.Seq, step.Number, asJSON{step}, asJSON{step.Parts}); err != nil {
 			return err
 		}
-		if _, err := q.exec(`UPDATE turns SET timeline = timeline || $4`+heldTurn, t.ConversationID, t.Seq, t.Fence, t.Timeline); err != nil {
+		// With a step that is not held, an outside agent has ended its work until it is told the decisions.
+		if _, err := q.exec(`UPDATE turns SET timeline = timeline || $4, dispatched = dispatched AND $5`+heldTurn,
+			t.ConversationID, t.Seq, t.Fence, t.Timeline, step.Held); err != nil {
 			return err
 		}
 		for place, call := range step.Calls {
-			if err := insertCall(q, t, step.Number, place, call); err != nil {
+			if err := insertCall(q, t, step, place, call); err != nil {
 				return err
 			}
 		}
-		if slices.ContainsFunc(step.Calls, func(c ToolCall) bool { return c.State == wire.CallPending }) {
+		if !step.Held && slices.ContainsFunc(step.Calls, func(c ToolCall) bool { return c.State == wire.CallPending }) {
 			if _, err := q.exec(`UPDATE turns SET state = 'waiting', node_id = ''`+heldTurn, t.ConversationID, t.Seq, t.Fence); err != nil {
 				return err
 			}
+		}
+		if err := writeAgentSession(q, t); err != nil {
+			return err
 		}
 		if err := out.send(q, t, true); err != nil {
 			return err
@@ -113,14 +120,18 @@ func (s *Store) CommitStep(ctx context.Context, t Turn, step Step, spent Spent, 
 	})
 }
 
-func insertCall(q querier, t Turn, step, place int, call ToolCall) error {
+func insertCall(q querier, t Turn, step Step, place int, call ToolCall) error {
+	var heldFence int64
+	if step.Held {
+		heldFence = t.Fence
+	}
 	var approvalID, expiresAt any
 	if call.Approval != nil {
 		approvalID, expiresAt = call.Approval.ID, call.Approval.ExpiresAt.UnixMilli()
 	}
-	_, err := q.exec(`INSERT INTO tool_calls (conversation_id, seq, step, place, state, approval_id, expires_at, created_at, detail, result)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, now_ms(), $8, $9)`,
-		t.ConversationID, t.Seq, step, place, call.State, approvalID, expiresAt, asJSON{call}, asJSON{call.Result})
+	_, err := q.exec(`INSERT INTO tool_calls (conversation_id, seq, step, place, state, approval_id, expires_at, created_at, detail, result, held_fence)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, now_ms(), $8, $9, $10)`,
+		t.ConversationID, t.Seq, step.Number, place, call.State, approvalID, expiresAt, asJSON{call}, asJSON{call.Result}, heldFence)
 	return err
 }
 

@@ -14,6 +14,7 @@ type MarkKind string
 const (
 	MarkStarted MarkKind = "started"
 	MarkModel   MarkKind = "model"
+	MarkAgent   MarkKind = "agent"
 	MarkTool    MarkKind = "tool"
 	MarkPart    MarkKind = "part"
 	MarkWait    MarkKind = "wait"

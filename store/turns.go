@@ -53,6 +53,8 @@ type Turn struct {
 	CreatedAt     time.Time
 	// Timeline is what CommitStep and Finish add to the stored one. Only a trace reads that.
 	Timeline Timeline
+	// Session, unless it is nil, is stored by CommitStep and Finish too. It is not read with the turn.
+	Session *AgentSession
 }
 
 // Channel is the name of the channel on which the turn began, or "api".
@@ -61,6 +63,11 @@ func (t Turn) Channel() string {
 		return string(wire.KindAPI)
 	}
 	return t.Origin.Route.ChannelName
+}
+
+// HasEnded reports whether the turn has its outcome.
+func (t Turn) HasEnded() bool {
+	return t.State == TurnCompleted || t.State == TurnFailed || t.State == TurnAborted
 }
 
 // Origin is where on a channel a turn's outcome is delivered.
@@ -173,7 +180,8 @@ func (s *Store) Accept(ctx context.Context, sub Submission) (Acceptance, error) 
 		}
 		t.State = TurnQueued
 		t.CreatedAt = time.Now()
-		if a.OldestOpenSeq == t.Seq && sub.NodeID != "" {
+		// A conversation that has a home is left to claimNext, which looks at whose it is.
+		if a.OldestOpenSeq == t.Seq && sub.NodeID != "" && c.homeNode == "" {
 			t.State, t.NodeID, t.Fence, t.Attempt = TurnRunning, sub.NodeID, 1, 1
 			a.Claimed = &t
 		}
@@ -240,7 +248,7 @@ func checkQueueLimits(q querier, sub Submission, t Turn) (oldestOpenSeq int64, e
 	}
 }
 
-// claimNext claims the conversation's oldest unfinished turn if it is queued, which means that none is active.
+// claimNext claims the conversation's oldest unfinished turn if it is queued, which means that none is active, and is not another node's to run.
 func claimNext(q querier, id wire.ConversationID, nodeID string) (*Turn, error) {
 	if nodeID == "" {
 		return nil, nil
@@ -248,7 +256,7 @@ func claimNext(q querier, id wire.ConversationID, nodeID string) (*Turn, error) 
 	return optional(one(q, (*Turn).columns, `
 		UPDATE turns SET state = 'running', node_id = $2, fence = fence + 1, attempt = attempt + 1
 		WHERE conversation_id = $1 AND state = 'queued'
-			AND seq = (SELECT MIN(seq) FROM turns WHERE conversation_id = $1 AND ended_at IS NULL)
+			AND seq = (SELECT MIN(seq) FROM turns WHERE conversation_id = $1 AND ended_at IS NULL) AND NOT `+belongsElsewhere("$2")+`
 		RETURNING `+turnColumns, id, nodeID))
 }
 
@@ -278,6 +286,9 @@ func (s *Store) Finish(ctx context.Context, t Turn, reply Message, spent Spent, 
 			return nil, err
 		}
 		if err := insertMessage(q, t, replyPosition(t.Seq), reply); err != nil {
+			return nil, err
+		}
+		if err := writeAgentSession(q, t); err != nil {
 			return nil, err
 		}
 		if err := out.send(q, t, mirrored); err != nil {
@@ -327,16 +338,19 @@ type Grip struct {
 	Channel  string
 	// UserName is that of the user who sent it, and TimeZone what its person has set. Either may be empty.
 	UserName, TimeZone string
+	// Dispatched says that an outside agent may be working on the turn.
+	Dispatched bool
 }
 
 // Grip reads a turn's Grip, which is cheaper than reading the turn. It returns NotFound if the turn is gone.
 func (s *Store) Grip(ctx context.Context, id wire.ConversationID, seq int64) (Grip, error) {
 	return one(s.read(ctx), func(g *Grip) []any {
-		return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.StopReason, &g.UserDisabled, &g.Guilty, &g.HasFiles, &g.Mirrored, &g.Channel, &g.UserName, &g.TimeZone}
+		return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.StopReason, &g.UserDisabled, &g.Guilty, &g.HasFiles, &g.Mirrored, &g.Channel,
+			&g.UserName, &g.TimeZone, &g.Dispatched}
 	}, `
 		SELECT fence, crashes, stop_requested, stop_reason, COALESCE(disabled, FALSE),
 			accused_at > 0 AND crashes > accused_at, EXISTS (SELECT 1 FROM attachment_uses WHERE conversation_id = $1),
-			mirrored, channel, COALESCE(users.name, ''), COALESCE(zone, '')
+			mirrored, channel, COALESCE(users.name, ''), COALESCE(zone, ''), dispatched
 		FROM turns JOIN conversations ON conversations.id = conversation_id LEFT JOIN users ON users.id = user_id
 			LEFT JOIN time_zones ON time_zones.tenant = turns.tenant AND time_zones.person = turns.person
 		WHERE conversation_id = $1 AND seq = $2`, id, seq)

@@ -106,6 +106,19 @@ var turnOperations = map[string]func(tour){
 		r.ok(r.FirstSteered(r.ctx, t))
 		r.ok(r.Apply(r.ctx, Change{StopTurns: open}))
 	},
+	"AgentSession DispatchTurn SaveAgentSession HeldCall CloseHeldCall AgentOffers SetAgentOffers": func(r tour) {
+		t := r.begin()
+		r.ok(r.AgentSession(r.ctx, t, false))
+		t.Session = &AgentSession{Kind: "acp"}
+		r.must(r.DispatchTurn(r.ctx, t, true))
+		r.must(r.SaveAgentSession(r.ctx, t, true))
+		call := ToolCall{State: wire.CallPending, Approval: &wire.Approval{ID: "held", ExpiresAt: time.Now().Add(time.Hour)}}
+		r.must(r.CommitStep(r.ctx, t, Step{Number: 1, Held: true, Calls: []ToolCall{call}}, Spent{}, &Outgoing{}))
+		r.ok(r.HeldCall(r.ctx, t, 1))
+		r.must(r.CloseHeldCall(r.ctx, t, 1))
+		r.must(r.SetAgentOffers(r.ctx, AgentOffers{"a", "{}"}))
+		r.ok(r.AgentOffers(r.ctx))
+	},
 	"Accept: replacing, steering and waiting": func(r tour) {
 		t := r.begin()
 		r.ok(r.Finish(r.ctx, t, Message{ID: "reply", Status: wire.StatusCompleted}, Spent{}, nil, ""))

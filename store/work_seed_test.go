@@ -44,6 +44,9 @@ var seeds = []string{
 	`overheard (id, channel, chat_id, thread_id, native_id, sender_id, heard_at, created_at, detail)
 		SELECT k, 'irc', k, '', k, k, i, CASE WHEN i = 3 THEN 0 ELSE NEVER END, '{}' FROM n`,
 	`summaries (conversation_id, from_seq, through_seq, text) SELECT 'c' || k, 1, 1, '' FROM n`,
+	`agent_sessions (conversation_id, agent_id, one_off, kind, from_seq, seen_seq, state) SELECT 'c' || k, 'a', FALSE, 'acp', 1, 1, '' FROM n`,
+	// There is a row for each configured agent.
+	`agent_offers (agent_id, offers) SELECT k, '{}' FROM n WHERE i <= 10`,
 	`stop_approvals (id_hash, conversation_id, expires_at) SELECT k, 'c' || k, NEVER FROM n`,
 	`receipts (key, receipt, created_at, native_key, correlation_id) SELECT k, '{"handled":{}}', CASE WHEN i = 3 THEN 0 ELSE NEVER END, k, k FROM n`,
 	`attachments (id, owner, name, mime_type, kind, size, whole, sent, created_at)

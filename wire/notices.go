@@ -6,6 +6,7 @@ import "fmt"
 const EventAgentNotice = "agent:notice"
 
 // FileNotice tells a sender that a file of their message cannot be read, or is cut, and what to do.
+// One with no Name is about the turn itself, such as that an outside agent had lost its session.
 type FileNotice struct {
 	// Name is the file's.
 	Name string `json:"name"`
@@ -14,7 +15,12 @@ type FileNotice struct {
 }
 
 // Describe words the notice as one line of plain text.
-func (n FileNotice) Describe() string { return fmt.Sprintf("%q: %s", n.Name, n.Note) }
+func (n FileNotice) Describe() string {
+	if n.Name == "" {
+		return n.Note
+	}
+	return fmt.Sprintf("%q: %s", n.Name, n.Note)
+}
 
 // AgentNotice carries a FileNotice, before the answer that it concerns.
 type AgentNotice struct {

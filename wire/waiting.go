@@ -14,12 +14,17 @@ const (
 	WaitForMemory WaitReason = "memory"
 	// WaitForRecovery means that the gateway crashed during this turn and others, and runs them one by one to find the cause.
 	WaitForRecovery WaitReason = "recovery"
+	// WaitForAgent means that all of an outside agent's processes are at work.
+	WaitForAgent WaitReason = "agent"
 )
 
 // Describe words the reason for the sender.
 func (r WaitReason) Describe() string {
 	if r == WaitForModel {
 		return "Waiting for the model, which is busy…"
+	}
+	if r == WaitForAgent {
+		return "Waiting for the agent, which is busy…"
 	}
 	return "Waiting for the gateway, which is busy…"
 }

@@ -321,6 +321,7 @@ func (e TraceOutcome) Valid() bool {
 
 // Defines values for TraceStepKind.
 const (
+	TraceStepKindAgent    TraceStepKind = "agent"
 	TraceStepKindApproval TraceStepKind = "approval"
 	TraceStepKindDelivery TraceStepKind = "delivery"
 	TraceStepKindEnded    TraceStepKind = "ended"
@@ -337,6 +338,8 @@ const (
 // Valid indicates whether the value is a known member of the TraceStepKind enum.
 func (e TraceStepKind) Valid() bool {
 	switch e {
+	case TraceStepKindAgent:
+		return true
 	case TraceStepKindApproval:
 		return true
 	case TraceStepKindDelivery:
@@ -529,7 +532,7 @@ type Approval struct {
 	// MayApprove Whether the caller can.
 	MayApprove bool `json:"mayApprove"`
 
-	// Outcome `approved`, `denied`, `expired` or `stopped`. Absent while it waits.
+	// Outcome `approved`, `denied`, `expired`, `stopped`, or `void` if an outside agent stopped waiting for it. Absent while it waits.
 	Outcome string `json:"outcome,omitempty"`
 
 	// Requester An email, or `channel:senderId`.
@@ -870,7 +873,7 @@ type FailedDelivery struct {
 // Failure defines model for Failure.
 type Failure = wire.Error
 
-// FileNotice The agent did not get the whole of one of the message's files.
+// FileNotice The agent did not get the whole of one of the message's files, or there is something else that the sender should know.
 type FileNotice = wire.FileNotice
 
 // Health defines model for Health.
@@ -986,14 +989,22 @@ type MessageRequest = wire.MessageRequest
 
 // Model defines model for Model.
 type Model struct {
-	AgentID       string `json:"agentId"`
-	ContextWindow int    `json:"contextWindow"`
+	AgentID string `json:"agentId"`
+
+	// Commands On the default of an outside agent, the slash commands of its own. Send one as a message, or with `command:execute`.
+	Commands []wire.CommandInfo `json:"commands,omitempty"`
+
+	// ContextWindow For an outside agent, how much of the history it may be sent.
+	ContextWindow int `json:"contextWindow"`
 
 	// Default Whether the agent uses it unless told otherwise.
 	Default bool `json:"default"`
 
 	// ID provider/model
-	ID       string `json:"id"`
+	ID string `json:"id"`
+
+	// Kind The agent's: `model`, `http`, `agui`, `a2a` or `acp`. An outside agent's default is named `kind/agentId`.
+	Kind     string `json:"kind,omitempty"`
 	ModelID  string `json:"modelId"`
 	Provider string `json:"provider"`
 }
@@ -2075,6 +2086,9 @@ type ServerInterface interface {
 	// AttachSurface Attach the direct chat of one of the caller's links
 	// (POST /api/conversations/{id}/surfaces)
 	AttachSurface(ctx echo.Context, id ConversationRef) error
+	// DownloadLinkedFile A file, by the link that an outside agent was given with a message
+	// (GET /api/files/{token})
+	DownloadLinkedFile(ctx echo.Context, token string) error
 	// ListLinks The caller's linked accounts, oldest first
 	// (GET /api/links)
 	ListLinks(ctx echo.Context, params ListLinksParams) error
@@ -3473,6 +3487,22 @@ func (w *ServerInterfaceWrapper) AttachSurface(ctx echo.Context) error {
 	return err
 }
 
+// DownloadLinkedFile converts echo context to params.
+func (w *ServerInterfaceWrapper) DownloadLinkedFile(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "token" -------------
+	var token string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "token", ctx.Param("token"), &token, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter token: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DownloadLinkedFile(ctx, token)
+	return err
+}
+
 // ListLinks converts echo context to params.
 func (w *ServerInterfaceWrapper) ListLinks(ctx echo.Context) error {
 	var err error
@@ -3952,6 +3982,7 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/api/conversations/:id/messages/:messageId/tool-calls", wrapper.ListToolCalls, options.OperationMiddlewares["listToolCalls"]...)
 	router.POST(options.BaseURL+"/api/attachments", wrapper.UploadAttachment, options.OperationMiddlewares["uploadAttachment"]...)
 	router.GET(options.BaseURL+"/api/attachments/:id", wrapper.DownloadAttachment, options.OperationMiddlewares["downloadAttachment"]...)
+	router.GET(options.BaseURL+"/api/files/:token", wrapper.DownloadLinkedFile, options.OperationMiddlewares["downloadLinkedFile"]...)
 	router.GET(options.BaseURL+"/api/approvals", wrapper.ListApprovals, options.OperationMiddlewares["listApprovals"]...)
 	router.GET(options.BaseURL+"/api/approvals/:id", wrapper.GetApproval, options.OperationMiddlewares["getApproval"]...)
 	router.POST(options.BaseURL+"/api/approvals/:id/approve", wrapper.ApproveCall, options.OperationMiddlewares["approveCall"]...)

@@ -39,6 +39,11 @@ func (t Turn) HoldMemory(ctx context.Context, bytes int) (agent.Memory, error) {
 	return hold, nil
 }
 
+// AwaitAgent waits for one of an outside agent's processes. It releases the hold if it fails.
+func (t Turn) AwaitAgent(ctx context.Context, hold *fair.Hold) error {
+	return t.await(ctx, hold, wire.WaitForAgent)
+}
+
 // await releases the hold if it fails.
 func (t Turn) await(ctx context.Context, hold *fair.Hold, reason wire.WaitReason) error {
 	if hold.IsGranted() {

@@ -22,6 +22,11 @@ func (s *Service) Changes(viewer people.Sender) (changed <-chan struct{}, stop f
 	return s.Bus.Listen(topic(viewer.Tenant, visibleTo(viewer)))
 }
 
+// ChangesOf signals when one of the requester's approvals may have opened or closed, until stop is called.
+func ChangesOf(b *bus.Bus, tenant, requester string) (changed <-chan struct{}, stop func()) {
+	return b.Listen(topic(tenant, requester))
+}
+
 // visibleTo is the person whose requests the viewer sees, or empty for everyone's.
 func visibleTo(viewer people.Sender) string {
 	if viewer.IsGatewayAdmin() {

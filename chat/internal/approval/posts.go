@@ -97,6 +97,9 @@ func revisionOf(post store.ClosedPost) wire.Egress {
 	switch {
 	case post.State == "" || post.Stopped:
 		outcome = "It was stopped before anyone decided."
+	case post.Void:
+		outcome = "No longer open: the agent stopped waiting before anyone decided."
+		news = fmt.Sprintf("The call to `%s` can no longer be approved: the agent has stopped waiting.", post.ToolName)
 	case post.State == wire.CallDenied:
 		outcome = "Denied by " + decider + "."
 		news = fmt.Sprintf("The call to `%s` was denied by %s.", post.ToolName, decider)

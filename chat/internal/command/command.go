@@ -108,10 +108,10 @@ func Menu() (menu []wire.MenuCommand) {
 	return menu
 }
 
-func (*Dispatcher) help(_ context.Context, inv *invocation) (string, error) {
+func (d *Dispatcher) help(_ context.Context, inv *invocation) (string, error) {
 	var lines []string
 	for _, c := range available(inv.onChannel()) {
 		lines = append(lines, fmt.Sprintf("- `%s`: %s", strings.TrimSpace("/"+c.name+" "+c.usage), c.description))
 	}
-	return strings.Join(lines, "\n"), nil
+	return strings.Join(lines, "\n") + d.helpOfAgent(inv), nil
 }

@@ -79,5 +79,8 @@ func (d *Dispatcher) retry(ctx context.Context, inv *invocation) (string, error)
 	}
 	inv.queued = &accepted
 	inv.data = map[string]any{"messageId": accepted.MessageID, "turnId": accepted.TurnID}
+	if m.Record.Repeats {
+		return "Sending your last message to the agent again. It may repeat an action.", nil
+	}
 	return "Answering your last message again.", nil
 }

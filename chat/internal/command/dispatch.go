@@ -95,7 +95,8 @@ func (inv *invocation) changePeople(change people.Change) {
 
 // RunForUser carries out a client's command. A refusal is in the Answer; an error means that there is no answer.
 func (d *Dispatcher) RunForUser(ctx context.Context, who auth.Principal, req wire.CommandRequest) (Answer, error) {
-	name, args, _ := wire.ParseCommand("/" + strings.TrimPrefix(strings.TrimSpace(req.Command), "/") + " " + req.Args)
+	line := strings.TrimSpace("/" + strings.TrimPrefix(strings.TrimSpace(req.Command), "/") + " " + req.Args)
+	name, args, _ := wire.ParseCommand(line)
 	ref, err := d.Conversations.ForUser(ctx, who, req.ConversationID)
 	if err != nil {
 		return Answer{}, err
@@ -105,11 +106,14 @@ func (d *Dispatcher) RunForUser(ctx context.Context, who auth.Principal, req wir
 	}
 	c, found := find(name, args, false)
 	if !found {
+		c, found = d.findOfAgent(ref.Record.AgentID, line)
+	}
+	if !found {
 		refusal := wire.Errorf(wire.CodeInvalidRequest, "there is no command %.32q: try /help", "/"+name)
 		return Answer{Result: wire.CommandResult{ConversationID: req.ConversationID, Command: name, Message: refusal.Message}, Refusal: refusal, Cause: refusal}, nil
 	}
 	inv := &invocation{command: c, args: args, sender: d.People.UserSender(who), conversation: ref}
-	inv.message = intake.Message{Sender: inv.sender, Conversation: ref, Record: intake.NewRecord("", store.MessageDetail{})}
+	inv.message = intake.Message{Sender: inv.sender, Conversation: ref, MustExist: req.MustExist, Record: intake.NewRecord("", store.MessageDetail{})}
 	inv.message.CorrelationID = string(inv.message.Record.ID)
 	answer, err := d.evaluate(ctx, inv)
 	if err != nil {

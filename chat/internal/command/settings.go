@@ -43,6 +43,9 @@ func ParseThinking(name string) (wire.ThinkingLevel, error) {
 }
 
 func (*Dispatcher) thinking(_ context.Context, inv *invocation) (string, error) {
+	if inv.settings.Agent.Outside != nil && inv.args != string(wire.ThinkingOff) {
+		return "", wire.Errorf(wire.CodeInvalidRequest, "agent %s decides for itself how long it thinks", inv.settings.Agent.ID)
+	}
 	answer := fmt.Sprintf("Thinking is %s. You can choose %s.", inv.settings.Thinking, thinkingChoices)
 	if inv.args != "" {
 		level, err := ParseThinking(inv.args)
@@ -72,8 +75,11 @@ func (d *Dispatcher) status(ctx context.Context, inv *invocation) (string, error
 		"agentId": settings.Agent.ID, "provider": settings.Model.Provider, "modelId": settings.Model.ID, "thinkingLevel": settings.Thinking,
 		"turns": turns, "unfinishedTurns": unfinished,
 	}
-	return fmt.Sprintf("Agent %s on %s, thinking %s. Turns: %d, of which %d running or queued.",
-		settings.Agent.ID, settings.Model, settings.Thinking, turns, unfinished), nil
+	answerer := fmt.Sprintf("Agent %s on %s", settings.Agent.ID, settings.Model)
+	if settings.Agent.Outside == nil {
+		answerer += fmt.Sprintf(", thinking %s", settings.Thinking)
+	}
+	return fmt.Sprintf("%s. Turns: %d, of which %d running or queued.", answerer, turns, unfinished), nil
 }
 
 func (d *Dispatcher) usage(ctx context.Context, inv *invocation) (string, error) {

@@ -37,6 +37,7 @@ type Service struct {
 	Config config.Config
 	Store  *store.Store
 	People People
+	Offers *Offers
 }
 
 // Ref is a conversation that is stored, or will be on its first write.

@@ -14,7 +14,17 @@ import (
 
 // Agents lists the agents that the user may talk to, in the order of the configuration.
 func (s *Service) Agents(who auth.Principal) []config.Agent {
-	return slices.DeleteFunc(slices.Clone(s.Config.Agents()), func(agent config.Agent) bool { return s.CheckOffered(who, agent.ID) != nil })
+	agents := slices.DeleteFunc(slices.Clone(s.Config.Agents()), func(agent config.Agent) bool { return s.CheckOffered(who, agent.ID) != nil })
+	for i := range agents {
+		agents[i] = s.Offers.withModels(agents[i])
+	}
+	return agents
+}
+
+// Agent returns a configured agent, with the models that it offers itself.
+func (s *Service) Agent(id string) (config.Agent, bool) {
+	agent, ok := s.Config.Agent(id)
+	return s.Offers.withModels(agent), ok
 }
 
 // CheckOffered refuses an agent that the user may not talk to. It ignores the token's scopes, so that one which only reads is shown its user's agents.
@@ -52,7 +62,7 @@ func (s *Service) MayChat(sender people.Sender, c store.Conversation, agentID st
 // An empty agentID means the one that AgentFor names.
 func (s *Service) Settings(sender people.Sender, c store.Conversation, agentID string) (Settings, error) {
 	agentID = cmp.Or(agentID, AgentFor(sender, c))
-	agent, ok := s.Config.Agent(agentID)
+	agent, ok := s.Agent(agentID)
 	if !ok {
 		return Settings{}, wire.Errorf(wire.CodeInvalidRequest, "there is no agent %.64q: choose one from /api/providers/models as agentId", agentID)
 	}
@@ -98,8 +108,12 @@ func (s *Settings) ModelNames() []string {
 
 // Info is the event that tells a client these settings, for the conversation that it calls name.
 func (s *Settings) Info(name string) wire.SessionInfo {
-	return wire.SessionInfo{
+	info := wire.SessionInfo{
 		ConversationID: name, AgentID: s.Agent.ID, Provider: s.Model.Provider, ModelID: s.Model.ID,
 		ThinkingLevel: s.Thinking, AvailableThinkingLevels: wire.ThinkingLevels(),
 	}
+	if s.Agent.Outside != nil {
+		info.ThinkingLevel, info.AvailableThinkingLevels = wire.ThinkingOff, []wire.ThinkingLevel{wire.ThinkingOff}
+	}
+	return info
 }

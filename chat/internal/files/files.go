@@ -3,7 +3,7 @@
 // Guarantees:
 //   - A message can carry only a file that its own sender, or its own channel, uploaded.
 //   - What a message says of an upload is replaced by what is stored, and a file's first bytes count for more than its label.
-//   - A link is never fetched.
+//   - A link is never fetched. One that the gateway makes opens one file, for a limited time.
 //   - A file is read once, by package document, and what that gave is stored with it.
 //   - A model is told of whatever it is not shown of a file, and can read on, but only in its own conversation's files.
 //   - Neither a file's text nor its name can pass for a label.
@@ -23,6 +23,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -77,6 +78,9 @@ type Service struct {
 	Documents   *document.Reader
 	Memory      Memory
 	Logger      *slog.Logger
+
+	// linkKey signs links. It is nil until the first one is made or opened.
+	linkKey atomic.Pointer[[]byte]
 }
 
 // Owner is whose messages may carry a file: the channel's if one is named, and else the user's.

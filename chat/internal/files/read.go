@@ -37,7 +37,9 @@ func (s *Service) Inspect(ctx context.Context, who auth.Principal, id string, ag
 	if err != nil {
 		return Report{}, err
 	}
-	if file.Kind == store.AttachmentAudio && s.Config.Transcriber() != (config.Model{}) {
+	// An outside agent gets the file itself.
+	models := slices.DeleteFunc(slices.Clone(agents), func(entry config.Agent) bool { return entry.Outside != nil })
+	if (len(agents) > 0 && len(models) == 0) || (file.Kind == store.AttachmentAudio && s.Config.Transcriber() != (config.Model{})) {
 		return Report{Readable: true}, nil
 	}
 	c, err := s.contentOf(ctx, text.JoinKey(who.Tenant, string(who.UserID)), file)
@@ -46,7 +48,7 @@ func (s *Service) Inspect(ctx context.Context, who auth.Principal, id string, ag
 	}
 	report := Report{Readable: !c.Unreadable, Note: c.Note}
 	isCutFor := func(entry config.Agent) bool { return c.size() > fileBytes(agent.MessageFileBytes(entry), 0, 1) }
-	if slices.ContainsFunc(agents, isCutFor) {
+	if slices.ContainsFunc(models, isCutFor) {
 		report.Note = joinSentences(report.Note, c.cutNote("may be"))
 	}
 	return report, nil

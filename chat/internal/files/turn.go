@@ -13,6 +13,7 @@ import (
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/chat/internal/text"
+	"github.com/parley/parley/config"
 	"github.com/parley/parley/store"
 )
 
@@ -45,7 +46,8 @@ func (t *Turn) contentOf(ctx context.Context, file store.Attachment) (content, e
 
 // Prepare transcribes and reads the files that the turn has brought. Call it before the turn takes a place at a model's provider.
 // A Formatter reads whatever is left, such as the files that an older release stored.
-func (t *Turn) Prepare(ctx context.Context, budget Budget) error {
+// An outside agent gets the files themselves, so for one of those nothing is read.
+func (t *Turn) Prepare(ctx context.Context, budget Budget, entry config.Agent) error {
 	if !t.hasFiles.Load() {
 		return nil
 	}
@@ -58,7 +60,7 @@ func (t *Turn) Prepare(ctx context.Context, budget Budget) error {
 	if err != nil {
 		return err
 	}
-	if err := t.transcribeAll(ctx, brought, budget); err != nil {
+	if err := t.transcribeAll(ctx, brought, budget); err != nil || entry.Outside != nil {
 		return err
 	}
 	reading, ctx := errgroup.WithContext(ctx)

@@ -160,7 +160,8 @@ func (s *Service) Queue(ctx context.Context, m Message) (Accepted, error) {
 	s.Logger.Debug("message stored", "event", "message.accepted", turn.LogAttrs(m.Sender.Origin, m.CorrelationID), "messageId", m.Record.ID)
 	s.Turns.Start(stored.Claimed)
 	notice.WakeChannels(s.Bus, sub.Out)
-	if sub.NodeID == "" || stored.Stopped {
+	leftToOthers := stored.Claimed == nil && stored.OldestOpenSeq == stored.Receipt.Seq
+	if sub.NodeID == "" || leftToOthers || stored.Stopped {
 		s.Bus.Wake(bus.TopicTurns)
 	}
 	return Accepted{Receipt: stored.Receipt, OpenSeq: stored.OldestOpenSeq, Info: new(settings.Info(m.Conversation.Name)), Origin: m.Sender.Origin}, nil

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,13 +10,40 @@ import (
 
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/conversation"
+	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
 
-// AskAgain makes m ask an earlier turn's message again, in its place. m keeps its own ID and sender, and takes all the rest of that message.
+var errCannotEdit = wire.Errorf(wire.CodeConflict, "this agent cannot take back what it was sent, so a message to it cannot be edited: send a new one")
+
+// AskAgain makes m ask an earlier turn's message again. m keeps its own ID and sender, and takes all the rest of that message.
+// It takes that turn's place, unless an outside agent is involved: what that has done stands, so m is then a further message.
 func (s *Service) AskAgain(ctx context.Context, m *Message, earlier store.Turn) error {
+	if err := s.takePlaceOf(ctx, m, earlier); err != nil || !s.involvesOutside(*m, earlier) {
+		return err
+	}
+	switch {
+	case earlier.Person != m.Sender.Person && earlier.Sender != m.Sender.LimitKey:
+		return wire.Errorf(wire.CodeForbidden, "that is another person's message: send yours again instead")
+	case !earlier.HasEnded():
+		return explainReplacement(store.ErrTurnOpen)
+	}
+	m.Replaces = nil
+	m.Record.Replaces = ""
+	m.Record.Repeats = true
+	return nil
+}
+
+// involvesOutside reports whether an outside agent has had the earlier turn, or would answer m.
+func (s *Service) involvesOutside(m Message, earlier store.Turn) bool {
+	had, _ := s.Config.Agent(earlier.AgentID) // An agent that is gone is none.
+	answers, _ := s.Config.Agent(cmp.Or(m.AgentID, conversation.AgentFor(m.Sender, m.Conversation.Record)))
+	return had.Outside != nil || answers.Outside != nil
+}
+
+func (s *Service) takePlaceOf(ctx context.Context, m *Message, earlier store.Turn) error {
 	original, err := s.Store.Prompt(ctx, earlier.ConversationID, earlier.Seq)
 	if err != nil {
 		return err
@@ -26,6 +54,7 @@ func (s *Service) AskAgain(ctx context.Context, m *Message, earlier store.Turn) 
 	m.Record.Content = original.Content
 	m.Record.MessageDetail = original.MessageDetail
 	m.Record.Replaces = original.ID
+	m.Record.Repeats = false
 	m.Replaces = &store.Replacement{Seq: earlier.Seq}
 	// A later /model goes before the message's own choice.
 	if choice := original.Choice; choice != nil && choice.InPlaceOf == m.Conversation.Record.Model {
@@ -57,7 +86,10 @@ func (s *Service) Regenerated(ctx context.Context, who auth.Principal, c store.C
 	if err := s.AskAgain(ctx, &m, turn); err != nil {
 		return m, err
 	}
-	if req.LastMessageID != "" {
+	if m.Record.Repeats && req.Content != nil {
+		return m, errCannotEdit
+	}
+	if req.LastMessageID != "" && !m.Record.Repeats {
 		last, err := s.namedMessage(ctx, c.ID, req.LastMessageID)
 		if err != nil {
 			return m, err
@@ -87,7 +119,7 @@ func (s *Service) namedMessage(ctx context.Context, in wire.ConversationID, give
 
 // Edit hands accept the new text of a channel's message, to be answered in place of the old. If that has been answered, it stores nothing.
 func (s *Service) Edit(ctx context.Context, edit Message, accept func(context.Context, Message) (Accepted, error)) (Accepted, error) {
-	m, err := s.editedMessage(ctx, edit)
+	m, earlier, err := s.editedMessage(ctx, edit)
 	if store.IsNotFound(err) || errors.Is(err, store.ErrAnswered) {
 		return Accepted{}, nil
 	}
@@ -95,6 +127,9 @@ func (s *Service) Edit(ctx context.Context, edit Message, accept func(context.Co
 		return Accepted{}, err
 	}
 	accepted, err := s.Once(ctx, m.ReplayKey, func() (Accepted, error) {
+		if s.involvesOutside(m, earlier) {
+			return s.refuseEdit(ctx, m)
+		}
 		if err := CheckContent(m.Record, s.Config.Limits()); err != nil {
 			return Accepted{}, err
 		}
@@ -106,27 +141,38 @@ func (s *Service) Edit(ctx context.Context, edit Message, accept func(context.Co
 	return accepted, err
 }
 
+// refuseEdit tells the chat that the message is answered as it was first written.
+func (s *Service) refuseEdit(ctx context.Context, m Message) (Accepted, error) {
+	const content = "This agent cannot take back what it was sent, so it does not see your edit. Send the change as a new message."
+	change := store.Change{
+		ReplayKey: m.ReplayKey, Guard: m.Sender.Origin.Guard, Receipt: store.Receipt{Name: m.Conversation.Name, MessageID: m.Record.ID},
+		Deliveries: []wire.Egress{notice.Reply(m.Sender.Origin, m.CorrelationID, content)},
+	}
+	_, err := s.ApplyCommand(ctx, m.Sender, change)
+	return Accepted{Receipt: change.Receipt}, err
+}
+
 // editedMessage finds the turn by the original's receipt, since the edit may not say in which thread that is answered.
 // It fails with NotFound or store.ErrAnswered if there is nothing to replace.
-func (s *Service) editedMessage(ctx context.Context, m Message) (Message, error) {
+func (s *Service) editedMessage(ctx context.Context, m Message) (_ Message, turn store.Turn, err error) {
 	receipt, err := s.Store.Receipt(ctx, m.ReplayKey)
 	if err != nil {
-		return m, err
+		return m, turn, err
 	}
-	turn, err := s.Store.OpenTurnAnswering(ctx, receipt.ConversationID, m.Record.Channel, m.Record.NativeID)
+	turn, err = s.Store.OpenTurnAnswering(ctx, receipt.ConversationID, m.Record.Channel, m.Record.NativeID)
 	if err != nil {
-		return m, err
+		return m, turn, err
 	}
 	if turn.Sender != m.Sender.LimitKey || turn.Person != m.Sender.Person {
-		return m, store.ErrAnswered
+		return m, turn, store.ErrAnswered
 	}
 	content, editedAt := m.Record.Content, m.Record.SourceTime
-	if err := s.AskAgain(ctx, &m, turn); err != nil {
-		return m, err
+	if err := s.takePlaceOf(ctx, &m, turn); err != nil {
+		return m, turn, err
 	}
 	// Platforms report a link's preview as an edit too, and may deliver edits out of order.
 	if m.Record.Content == content || editedAt.Before(m.Record.EditedAt) {
-		return m, store.ErrAnswered
+		return m, turn, store.ErrAnswered
 	}
 	c, err := s.Store.ConversationByID(ctx, turn.ConversationID)
 	digest := sha256.Sum256([]byte(content))
@@ -138,7 +184,7 @@ func (s *Service) editedMessage(ctx context.Context, m Message) (Message, error)
 	m.Record.Content, m.Record.EditedAt = content, editedAt
 	m.Replaces.Unanswered = true
 	m.History = nil
-	return m, err
+	return m, turn, err
 }
 
 // explainReplacement words the store's refusal to replace a turn, and passes any other error on.

@@ -119,7 +119,7 @@ func markStep(m store.Mark) Step {
 		step.Detail = fmt.Sprintf("the platform took part %d", m.Number)
 	case store.MarkWait:
 		step.Detail = fmt.Sprintf("waited %d ms in the queue for %s", m.Took, m.Name)
-	case store.MarkModel, store.MarkTool:
+	case store.MarkModel, store.MarkAgent, store.MarkTool:
 		step.Detail = fmt.Sprintf("%s took %d ms", m.Name, m.Took)
 		if m.FirstToken != nil {
 			step.Detail += fmt.Sprintf(", %d ms to its first token", *m.FirstToken)

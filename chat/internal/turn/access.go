@@ -77,7 +77,8 @@ func (a toolAccess) check(ctx context.Context) (mayUse func(tool.Ref) bool, err 
 				return false
 			}
 		}
-		return slices.Contains(entry.Tools, ref.Server)
+		// An outside agent's own tools go by its ID.
+		return slices.Contains(entry.Tools, ref.Server) || (entry.Outside != nil && ref.Server == entry.ID)
 	}, nil
 }
 

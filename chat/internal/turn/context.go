@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/parley/parley/agent"
 	"github.com/parley/parley/chat/internal/wording"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/calendar"
@@ -40,6 +41,22 @@ func (h *history) situation(messages []store.Message) wording.Situation {
 		s.Platform = cmp.Or(string(channel.Plugin), h.turn.Channel())
 	}
 	return s
+}
+
+// describesSituation is false for a caller that keeps the conversation, since it composes the whole prompt. A schedule only wants no earlier turns.
+func (h *history) describesSituation(own store.Message) bool {
+	return h.agent.Context && (!h.hasGiven || own.Scheduled)
+}
+
+// style says how the messages are worded. If that is under their speakers' names, it fills those in.
+func (h *history) style(ctx context.Context, s wording.Situation, messages []store.Message, withRecent bool, reach agent.Reach) (wording.Style, error) {
+	style := s.Style(reach.MessageBytes / 2)
+	// Below the group's recent messages, an unlabelled one would pass for their end.
+	style.Speakers = style.Speakers && (h.agent.Context || withRecent)
+	if !style.Speakers {
+		return style, nil
+	}
+	return style, h.nameUsers(ctx, messages)
 }
 
 // nameUsers gives their names to the messages that users wrote off the channels. Only a conversation's owner can do that.

@@ -21,7 +21,7 @@ var worthRetrying = []wire.Code{
 }
 
 // outcomeMessages are all that a turn's end sends to chats, in order. The reason is empty unless the turn made way for another.
-func outcomeMessages(turn store.Turn, reply store.Message, reason store.StopReason) []wire.Egress {
+func outcomeMessages(turn store.Turn, reply store.Message, reason store.StopReason, outside bool) []wire.Egress {
 	outcome := outcomeEgress(turn, reply)
 	switch {
 	case reason == store.StopEdited:
@@ -29,7 +29,7 @@ func outcomeMessages(turn store.Turn, reply store.Message, reason store.StopReas
 	case reason == store.StopSteered && outcome.Message.SenderKind == wire.SenderSystem:
 		onlyInPreview(&outcome, "I am going on with your next message.")
 	case reason == "":
-		offerRetry(&outcome, turn)
+		offerRetry(&outcome, turn, outside)
 	}
 	return slices.Concat(noticeEgress(turn, reply), []wire.Egress{outcome}, cutEgress(turn, reply), fileEgress(turn, reply))
 }
@@ -41,14 +41,18 @@ func onlyInPreview(e *wire.Egress, content string) {
 }
 
 // offerRetry is for a turn that someone in a chat asked for, and that was stopped or failed by chance.
-func offerRetry(e *wire.Egress, turn store.Turn) {
+func offerRetry(e *wire.Egress, turn store.Turn, outside bool) {
 	failedByChance := e.Failure != nil && slices.Contains(worthRetrying, e.Failure.Code)
 	if turn.Origin == nil || turn.Origin.Source == nil || (!failedByChance && e.Status != wire.StatusAborted) {
 		return
 	}
-	e.Buttons = []wire.Button{wire.NewButton(wire.ActionRetry, "Retry", string(turn.ID))}
+	label, hint := "Retry", " Send `/retry` to try again."
+	if outside && (e.Failure == nil || e.Failure.Code != wire.CodeProviderUnreachable) {
+		label, hint = "Retry (may repeat an action)", " Send `/retry` to try again, which may repeat an action."
+	}
+	e.Buttons = []wire.Button{wire.NewButton(wire.ActionRetry, label, string(turn.ID))}
 	if failedByChance {
-		e.Fallback = e.Message.Content + " Send `/retry` to try again."
+		e.Fallback = e.Message.Content + hint
 	}
 }
 
@@ -65,11 +69,15 @@ func fileEgress(turn store.Turn, reply store.Message) (messages []wire.Egress) {
 	return messages
 }
 
-// noticeEgress tells a chat, in one message, of the files that the agent did not get whole.
+// noticeEgress tells a chat, in one message, of the files that the agent did not get whole, and whatever else the reply notes.
 func noticeEgress(turn store.Turn, reply store.Message) []wire.Egress {
 	var lines []string
 	for _, n := range reply.Notices() {
-		lines = append(lines, text.InlineCode(n.Name)+": "+n.Note)
+		if n.Name == "" {
+			lines = append(lines, n.Note)
+		} else {
+			lines = append(lines, text.InlineCode(n.Name)+": "+n.Note)
+		}
 	}
 	if len(lines) == 0 {
 		return nil
@@ -104,6 +112,10 @@ func outcomeEgress(turn store.Turn, reply store.Message) wire.Egress {
 		content = "Stopped before answering."
 	case blank && reply.Filtered:
 		content = "The model or its provider refused to answer this."
+	case blank && len(reply.Attachments) > 0:
+		content = "The answer has no text, only what is attached below."
+	case blank && reply.ToolCalls() > 0:
+		content = "The agent has finished, and wrote no answer."
 	case blank:
 		content = "The model's answer was empty."
 	default:

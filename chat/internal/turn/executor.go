@@ -6,6 +6,7 @@
 //   - A conversation's turns run one at a time, in order. Conversations wait for each other only for what is scarce, in fair order.
 //   - Each claim raises the turn's fence, and every write of a run is conditional on it. A run that was taken over can store nothing, and call no tool.
 //   - A turn that waits for approval has no owner and no goroutine. It goes on in the same attempt, on any node.
+//     The exception is one whose outside agent waits too: that keeps its owner, and its request is void if the run ends.
 //   - A turn that keeps crashing its node, or whose steps cannot be stored, fails after a few tries. So its model calls are bounded.
 //   - A crash is charged only to a turn that has been through two, and that ran while the other such turns waited.
 //   - An outcome that cannot be stored is kept until it can be, and costs no further model call.
@@ -25,6 +26,7 @@ import (
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/chat/internal/approval"
+	"github.com/parley/parley/chat/internal/conversation"
 	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/chat/internal/people"
@@ -68,6 +70,7 @@ type Deps struct {
 	Admission *admission.Control
 	Approvals *approval.Service
 	Ledger    *usage.Ledger
+	Offers    *conversation.Offers
 	Logger    *slog.Logger
 }
 

@@ -84,21 +84,16 @@ func (h *history) Recall(ctx context.Context, reach agent.Reach) (past agent.Pas
 	if err != nil {
 		return past, err
 	}
-	earlier, own := stored[:len(stored)-1], stored[len(stored)-1]
 	overheard, err := h.overheard(ctx, stored)
 	if err != nil {
 		return past, err
 	}
 	situation := h.situation(stored)
-	c := composer{style: situation.Style(reach.MessageBytes / 2), formatter: h.files.NewFormatter(reach.MessageBytes)}
-	// Below the group's recent messages, an unlabelled one would pass for their end.
-	c.style.Speakers = c.style.Speakers && (h.agent.Context || len(overheard) > 0)
-	if c.style.Speakers {
-		if err := h.nameUsers(ctx, stored); err != nil {
-			return past, err
-		}
-		own = stored[len(stored)-1]
+	c := composer{formatter: h.files.NewFormatter(reach.MessageBytes)}
+	if c.style, err = h.style(ctx, situation, stored, len(overheard) > 0, reach); err != nil {
+		return past, err
 	}
+	earlier, own := stored[:len(stored)-1], stored[len(stored)-1]
 	if c.replacedCalls, err = h.replacedCalls(ctx, first, stored); err != nil {
 		return past, err
 	}
@@ -116,8 +111,7 @@ func (h *history) Recall(ctx context.Context, reach agent.Reach) (past agent.Pas
 	if err != nil {
 		return past, err
 	}
-	// A caller that keeps the conversation composes the whole prompt. A schedule only wants no earlier turns.
-	if h.agent.Context && (!h.hasGiven || own.Scheduled) {
+	if h.describesSituation(own) {
 		past.Context = situation.Describe()
 	}
 	past.Message = message

@@ -79,9 +79,9 @@ func (r *run) finish(reply store.Message, ending bus.Ending) {
 		grip, _ := r.deps.Store.Grip(ctx, r.turn.ConversationID, r.turn.Seq)
 		reason = grip.StopReason
 	}
-	out := notice.Outgoing(outcomeMessages(r.turn, reply, reason)...)
+	out := notice.Outgoing(outcomeMessages(r.turn, reply, reason, r.isOutside())...)
 	for failures := 0; ; failures++ {
-		next, err := r.deps.Store.Finish(ctx, r.timeline.attachTo(r.turn), reply, r.meter.Unsettled(), out, r.executor.Claimant())
+		next, err := r.deps.Store.Finish(ctx, r.session.attachTo(r.timeline.attachTo(r.turn)), reply, r.meter.Unsettled(), out, r.executor.Claimant())
 		if err == nil {
 			r.meter.Settled()
 			took := time.Since(r.turn.CreatedAt)

@@ -34,6 +34,8 @@ type output struct {
 	storedEnd, answerStart int
 	// stepsHaveText says that a committed step has text, and answerHasText that the present model call has.
 	stepsHaveText, answerHasText bool
+	// midParagraph says that the text so far ends in no blank line, and breakDue that the next text begins a new paragraph.
+	midParagraph, breakDue bool
 }
 
 func openOutput(st *store.Store, b *bus.Bus, turn store.Turn, maxBytes int) *output {
@@ -57,10 +59,12 @@ func (o *output) Emit(d provider.Delta) error {
 		o.log.AppendText(wire.PartThinking, d.Text)
 		return nil
 	}
-	if o.stepsHaveText && !o.answerHasText {
+	if (o.stepsHaveText && !o.answerHasText) || (o.breakDue && o.midParagraph) {
 		o.log.AppendText(wire.PartText, []byte(stepBreak))
 	}
 	o.answerHasText = true
+	o.breakDue = false
+	o.midParagraph = !bytes.HasSuffix(d.Text, []byte(stepBreak))
 	o.log.AppendText(wire.PartText, d.Text)
 	return nil
 }
@@ -131,6 +135,13 @@ func (o *output) Rewind(ctx context.Context) error {
 	return nil
 }
 
+// rewindTo is Rewind for all that follows an offset and the stored steps, whether or not it was announced.
+func (o *output) rewindTo(ctx context.Context, offset int) error {
+	o.answerStart = max(offset, o.storedEnd)
+	o.midParagraph = false
+	return o.Rewind(ctx)
+}
+
 // answerText is what the present model call has written, without its thinking.
 func (o *output) answerText() string {
 	answer := store.ReplyFrom(o.partsBetween(o.answerStart, o.log.Len())).Content
@@ -150,7 +161,7 @@ func (o *output) endStep(step store.Step, missing []wire.Part) {
 	}
 	o.storedEnd = o.log.Len()
 	o.answerStart = o.storedEnd
-	o.stepsHaveText = o.stepsHaveText || step.Text != ""
+	o.stepsHaveText = o.stepsHaveText || slices.ContainsFunc(step.Parts, func(p wire.Part) bool { return p.Kind == wire.PartText })
 	o.answerHasText = false
 }
 

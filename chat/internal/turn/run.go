@@ -42,6 +42,8 @@ type run struct {
 	committed []agent.Step
 	// fallbackFor is the turn's model, while the latest answer is another's.
 	fallbackFor string
+	// session is nil until an outside agent has been given the turn.
+	session *session
 }
 
 func newRun(e *Executor, turn store.Turn) *run {
@@ -119,27 +121,33 @@ func (r *run) answer() (agent.Outcome, error) {
 		return agent.Outcome{}, wire.Errorf(wire.CodeAgentError, "agent %s is no longer configured", r.turn.AgentID)
 	}
 	settings := conversation.SettingsOf(entry, r.turn.Model, r.turn.Thinking)
-	r.meter.Window = entry.ContextTokens
 	files := d.Files.ForTurn(r.turn, grip.HasFiles, r.logger)
 	// Before the agent's first step, so that the turn holds no place at the model's provider meanwhile.
-	if len(committed) == 0 {
-		if err := files.Prepare(r.ctx, r.meter); err != nil {
+	if len(committed) == 0 && !grip.Dispatched {
+		if err := files.Prepare(r.ctx, r.meter, entry); err != nil {
 			return agent.Outcome{}, err
 		}
 	}
 	access := toolAccess{cfg: d.Config, store: d.Store, people: d.People, turn: r.turn, logger: r.logger}
 	steps.requester = nameOf(r.turn, grip.UserName)
+	past := &history{cfg: d.Config, store: d.Store, files: files, output: r.output, turn: r.turn, agent: entry, grip: grip, hasGiven: r.givenBytes > 0}
+	queues := admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes}
 	in := agent.Input{
 		TurnID: r.turn.ID,
 		Caller: callerOf(r.turn),
 		Agent:  entry, Model: settings.Model, Thinking: settings.Thinking, Committed: committed,
-		History: &history{cfg: d.Config, store: d.Store, files: files, output: r.output, turn: r.turn, agent: entry, grip: grip, hasGiven: r.givenBytes > 0},
+		History: past,
 		Files:   files, KeepFile: files.Keep,
 		Budget:     budget{meter: r.meter, timeline: r.timeline, answeredBy: r.noteAnswerer},
 		Steps:      steps,
-		Queues:     admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes},
+		Queues:     queues,
 		ToolAccess: access.check, DescribeCaller: access.describeCaller,
 		Logger: r.logger,
+	}
+	if entry.Outside == nil {
+		r.meter.Window = entry.ContextTokens
+	} else {
+		r.adaptForOutside(&in, past, steps, queues)
 	}
 	if r.interrupted {
 		return agent.Recover(r.ctx, d.Agents.Agent(entry), in, r.output)

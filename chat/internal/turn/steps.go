@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/parley/parley/agent"
 	"github.com/parley/parley/agent/provider"
@@ -33,6 +34,8 @@ type stepLog struct {
 	approvals *approval.Service
 	// requester is the sender's name.
 	requester string
+	// session is stored with each step. It is nil unless the agent is an outside one.
+	session *session
 }
 
 // restore loads the steps of the turn's earlier runs, and streams their output again at the same offsets.
@@ -46,12 +49,16 @@ func (s *stepLog) restore(ctx context.Context) (steps []agent.Step, err error) {
 		s.meter.Total = step.Usage
 		steps = append(steps, agentStep(step))
 	}
+	if slices.ContainsFunc(stored, func(step store.Step) bool { return step.Held }) {
+		// This claim has made void whatever the earlier run was waiting for.
+		approval.Announce(s.bus, s.turn.Tenant, s.turn.Person)
+	}
 	return steps, err
 }
 
 func (s *stepLog) Commit(ctx context.Context, step *agent.Step) error {
 	step.Text = s.output.answerText()
-	record := store.Step{Number: step.Number, Text: step.Text, Replay: step.Replay, Usage: s.meter.Total}
+	record := store.Step{Number: step.Number, Text: step.Text, Replay: step.Replay, Usage: s.meter.Total, Held: step.Held}
 	var requests []wire.Part
 	out := notice.Outgoing()
 	for _, call := range step.Calls {
@@ -72,19 +79,23 @@ func (s *stepLog) Commit(ctx context.Context, step *agent.Step) error {
 		record.Calls = append(record.Calls, stored)
 	}
 	record.Parts = append(s.output.unstoredParts(), requests...)
-	if err := s.store.CommitStep(ctx, s.timeline.attachTo(s.turn), record, s.meter.Unsettled(), out); err != nil {
+	if err := s.store.CommitStep(ctx, s.session.attachTo(s.timeline.attachTo(s.turn)), record, s.meter.Unsettled(), out); err != nil {
 		return err
 	}
 	s.meter.Settled()
 	s.timeline.clear()
+	s.session.committed(step)
 	// Watchers get the requests only now, so that nobody is shown an ID that cannot be answered yet.
 	s.output.endStep(record, requests)
 	notice.WakeChannels(s.bus, out)
-	if len(requests) > 0 {
-		approval.Announce(s.bus, s.turn.Tenant, s.turn.Person)
-		return errWaiting
+	if len(requests) == 0 {
+		return nil
 	}
-	return nil
+	approval.Announce(s.bus, s.turn.Tenant, s.turn.Person)
+	if step.Held {
+		return nil
+	}
+	return errWaiting
 }
 
 func (s *stepLog) Dispatch(ctx context.Context, step *agent.Step, call int) error {
@@ -112,7 +123,7 @@ func storedResult(call agent.Call) store.ToolResult {
 }
 
 func agentStep(stored store.Step) agent.Step {
-	step := agent.Step{Number: stored.Number, Text: stored.Text, Replay: stored.Replay}
+	step := agent.Step{Number: stored.Number, Text: stored.Text, Replay: stored.Replay, Held: stored.Held}
 	for _, c := range stored.Calls {
 		step.Calls = append(step.Calls, agent.Call{
 			ToolCall: provider.ToolCall{ID: c.ID, Name: c.Name, Arguments: c.Arguments},

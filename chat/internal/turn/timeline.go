@@ -43,13 +43,22 @@ func (t *timeline) clear() {
 	t.marks = nil
 }
 
-func (t *timeline) addModelCall(call agent.ModelCall) {
-	mark := store.Mark{Kind: store.MarkModel, Name: call.Model.String(), Reason: call.Reason}
+const brokenOff = "broken off by the gateway"
+
+// markOf also counts the time to the call's first token.
+func markOf(kind store.MarkKind, call agent.ModelCall) store.Mark {
+	mark := store.Mark{Kind: kind, Name: call.Model.String()}
 	if !call.FirstToken.IsZero() {
 		waited := call.FirstToken.Sub(call.Began)
 		mark.FirstToken = new(waited.Milliseconds())
 		metrics.FirstToken(mark.Name, waited)
 	}
+	return mark
+}
+
+func (t *timeline) addModelCall(call agent.ModelCall) {
+	mark := markOf(store.MarkModel, call)
+	mark.Reason = call.Reason
 	fault, failed := errors.AsType[*provider.Error](call.Err)
 	switch {
 	case failed && fault.Status != 0:
@@ -57,10 +66,26 @@ func (t *timeline) addModelCall(call agent.ModelCall) {
 	case failed:
 		mark.Failure = string(fault.Kind)
 	case call.Err != nil:
-		mark.Failure = "broken off by the gateway"
+		mark.Failure = brokenOff
 	}
 	metrics.ModelCalled(mark.Name, failed)
 	t.add(mark, call.Began)
+}
+
+func (t *timeline) addAgentCall(call agent.ModelCall) {
+	mark := markOf(store.MarkAgent, call)
+	mark.Failure = call.Reason
+	if call.Err != nil && call.Reason == "" {
+		mark.Failure = brokenOff
+	}
+	metrics.ModelCalled(mark.Name, call.Reason != "")
+	t.add(mark, call.Began)
+}
+
+func (t *timeline) forgetToolCall(call *agent.Call) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.dispatchedAt, call)
 }
 
 func (t *timeline) startToolCall(call *agent.Call) {

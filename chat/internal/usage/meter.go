@@ -18,7 +18,7 @@ const pricedTokens = 1e6
 // Meter counts the model calls of one run of a turn. Its charges are stored with the run's next commit, which
 // takes them from Unsettled and then calls Settled. It is for one goroutine.
 type Meter struct {
-	// Window is the agent's context size, against which Total measures the last prompt.
+	// Window is the agent's context size, against which Total measures the last prompt. It is 0 if that is not known.
 	Window int
 	// Total is what the providers have reported for the whole turn, or nil. A run that takes over sets it to what was stored.
 	Total *wire.Usage
@@ -81,9 +81,16 @@ func (m *Meter) Charge(c agent.Charge) {
 	total.Cost = (config.MoneyOf(total.Cost) + config.Money(charge.Cost)).Float()
 	if !c.Background || m.Total == nil {
 		total.Provider, total.ModelID = c.Model.Provider, c.Model.ID
-		total.Context = wire.ContextUsage{Percent: math.Round(float64(added.Total)*1000/float64(m.Window)) / 10, Window: m.Window}
+		total.Context = m.contextUsage(added.Total)
 	}
 	m.Total = &total
+}
+
+func (m *Meter) contextUsage(tokens int64) wire.ContextUsage {
+	if m.Window == 0 {
+		return wire.ContextUsage{}
+	}
+	return wire.ContextUsage{Percent: math.Round(float64(tokens)*1000/float64(m.Window)) / 10, Window: m.Window}
 }
 
 // Unsettled is what the run's next commit must book.

@@ -1,0 +1,61 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/fair"
+)
+
+// These are what an OutsideJournal deals in.
+type (
+	// OutsideTurn is a turn as an outside agent is sent it.
+	OutsideTurn = outside.Turn
+	// OutsideMessage is a message of its conversation.
+	OutsideMessage = outside.Message
+	// OutsideFile is a file of such a message.
+	OutsideFile = outside.File
+	// Offers are the commands and models that an outside agent lets people choose from.
+	Offers = outside.Offers
+	// OfferedCommand is one of those commands.
+	OfferedCommand = outside.Command
+)
+
+// OutsideJournal is what a turn of an outside agent needs beside a Journal. Only the gateway implements it, and a release may add to it.
+// Load must come first. Only AwaitDecision may be called concurrently with other methods.
+type OutsideJournal interface {
+	// Load returns the turn, and whether an earlier run may have left the agent working on it.
+	Load(ctx context.Context) (turn OutsideTurn, dispatched bool, err error)
+	// History returns the messages before the turn's own. The agent's session has been sent the first seen of them.
+	History(ctx context.Context) (messages []OutsideMessage, seen int, err error)
+
+	// Keep sets the session's state, which is stored with the run's next commit.
+	Keep(state json.RawMessage)
+	// Save is such a commit.
+	Save(ctx context.Context) error
+	// Dispatch is one too, and stores that the turn is about to be sent. It fails if the turn has been stopped.
+	Dispatch(ctx context.Context) error
+	// Undispatch takes the last Dispatch back. Call it only if the agent has certainly not taken the turn.
+	Undispatch(ctx context.Context) error
+	// Offer replaces what the agent offers.
+	Offer(ctx context.Context, offers Offers)
+
+	// Paragraph makes the next text begin a new paragraph.
+	Paragraph()
+	// Restart discards all output since Load or the last committed step, including what was announced.
+	Restart(ctx context.Context) error
+	// BeginCall and EndCall put a call in the trace. Between them the turn is not steered.
+	BeginCall(call *Call)
+	EndCall(call *Call)
+	// ForgetCall undoes BeginCall.
+	ForgetCall(call *Call)
+
+	// AwaitDecision waits until the call of a held step is decided or has expired, and sets its State.
+	// If ctx ends first, the request is void.
+	AwaitDecision(ctx context.Context, step *Step) error
+	// Await waits until hold is granted, and tells the sender if that takes a while. If it fails, it has released the hold.
+	Await(ctx context.Context, hold *fair.Hold) error
+	// WillGoOn reports whether another run will take up the turn that ended with cause.
+	WillGoOn(cause error) bool
+}

@@ -1,0 +1,178 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/agent"
+	"github.com/parley/parley/chat/internal/people"
+	"github.com/parley/parley/chat/internal/wording"
+	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/store"
+	"github.com/parley/parley/wire"
+)
+
+// historyBytesPerToken turns context_tokens into a size, as the model loop does.
+const historyBytesPerToken = 3
+
+// outsideHistory puts a conversation into the messages that an outside agent is sent.
+type outsideHistory struct {
+	history *history
+	reach   agent.Reach
+	style   wording.Style
+	// stored holds the earlier turns, each a message and its reply, and then the turn's own message.
+	stored []store.Message
+	// seen is the last turn that the agent had been sent before this one.
+	seen int64
+}
+
+func (o *outsideHistory) own() store.Message { return o.stored[len(o.stored)-1] }
+
+// load returns a turn that has its message and context.
+func (o *outsideHistory) load(ctx context.Context, seen int64) (turn agent.OutsideTurn, err error) {
+	h := o.history
+	room := h.agent.ContextTokens * historyBytesPerToken
+	o.reach, o.seen = agent.Reach{Bytes: room, MessageBytes: room / 2}, seen
+	from := h.turn.ContextFrom
+	if h.hasGiven {
+		from = h.turn.Seq
+	}
+	if o.stored, _, err = h.read(ctx, from, o.reach); err != nil {
+		return turn, err
+	}
+	overheard, err := h.overheard(ctx, o.stored)
+	if err != nil {
+		return turn, err
+	}
+	situation := h.situation(o.stored)
+	if o.style, err = h.style(ctx, situation, o.stored, len(overheard) > 0, o.reach); err != nil {
+		return turn, err
+	}
+	if h.describesSituation(o.own()) {
+		turn.Context = situation.Describe()
+	}
+	turn.Typed = o.own().Content
+	if turn.Message, err = o.message(ctx, o.own(), o.style.Recent(h.turn.Channel(), overheard)); err != nil {
+		return turn, err
+	}
+	turn.Message.Sender.ID, turn.Message.Sender.Name = h.turn.Person, nameOf(h.turn, h.grip.UserName)
+	return turn, o.joinSteered(ctx, &turn)
+}
+
+// joinSteered puts the sender's messages that made way for this one, and that the agent never got, in front of it. They ask for an answer too.
+func (o *outsideHistory) joinSteered(ctx context.Context, turn *agent.OutsideTurn) error {
+	own := o.own()
+	unsent := func(at int) bool {
+		return at >= 0 && o.stored[at].Seq() > o.seen && o.stored[at+1].Status == wire.StatusAborted && o.stored[at].SenderID == own.SenderID
+	}
+	if !unsent(len(o.stored) - 3) {
+		return nil
+	}
+	first, err := o.history.store.FirstSteered(ctx, o.history.turn)
+	if err != nil {
+		return err
+	}
+	for at := len(o.stored) - 3; unsent(at) && o.stored[at].Seq() >= first; at -= 2 {
+		earlier, err := o.message(ctx, o.stored[at], "")
+		if err != nil {
+			return err
+		}
+		turn.Typed = o.stored[at].Content + "\n\n" + turn.Typed
+		turn.Message.Text = earlier.Text + "\n\n" + turn.Message.Text
+		turn.Message.Files = append(earlier.Files, turn.Message.Files...)
+		o.stored = slices.Delete(o.stored, at, at+2)
+	}
+	return nil
+}
+
+// message is a sender's. Recent goes above it, and may be empty.
+func (o *outsideHistory) message(ctx context.Context, m store.Message, recent string) (agent.OutsideMessage, error) {
+	message, err := o.withFiles(ctx, o.style.Message(m, recent), wording.Attachments(m))
+	message.ID = o.idOf(m.Seq(), "message")
+	message.Sender.ID, message.Sender.Name = string(m.SenderID), m.SenderName
+	if m.Channel != "" && m.SenderID != "" {
+		message.Sender.ID = people.GuestPerson(m.Channel, m.SenderID)
+	}
+	return message, err
+}
+
+func (o *outsideHistory) withFiles(ctx context.Context, text string, attachments []wire.Attachment) (agent.OutsideMessage, error) {
+	files, transcripts, err := o.history.files.Share(ctx, attachments, o.history.agent.Outside.Timeout)
+	if transcripts != "" {
+		text = strings.TrimSpace(text + "\n\n" + transcripts)
+	}
+	return agent.OutsideMessage{Role: "user", Text: text, Files: files}, err
+}
+
+func (o *outsideHistory) idOf(seq int64, what string) string {
+	return derivedID(fmt.Sprintf("%s %d %s", o.history.turn.ConversationID, seq, what))
+}
+
+// messages returns the earlier messages, and how many of them the agent has been sent.
+func (o *outsideHistory) messages(ctx context.Context) (messages []agent.OutsideMessage, seen int, err error) {
+	if o.history.hasGiven {
+		messages, err = o.given(ctx)
+		return messages, 0, err
+	}
+	for pair := range slices.Chunk(o.stored[:len(o.stored)-1], 2) {
+		asked, reply := pair[0], pair[1]
+		message, err := o.message(ctx, asked, "")
+		if err != nil {
+			return nil, 0, err
+		}
+		message.Text = clip.Middle(message.Text, o.reach.MessageBytes)
+		messages = append(messages, message, agent.OutsideMessage{
+			ID: o.idOf(asked.Seq(), "reply"), Role: "assistant", Text: clip.Middle(replyText(reply), o.reach.MessageBytes),
+		})
+		if asked.Seq() <= o.seen {
+			seen = len(messages)
+		}
+	}
+	return messages, seen, nil
+}
+
+// replyText is never empty, so that no earlier message looks as if it still asked for something.
+func replyText(reply store.Message) string {
+	switch {
+	case reply.Failure != nil && reply.Failure.Code == wire.CodeAgentOutcomeUnknown:
+		return "[The reply was lost. The message may have been acted on.]"
+	case reply.Status == wire.StatusFailed:
+		reply.Content = ""
+	}
+	return cmp.Or(strings.TrimSpace(reply.Content), "[No reply was given.]")
+}
+
+// given is the history that came with the message, as far back as fits.
+func (o *outsideHistory) given(ctx context.Context) (messages []agent.OutsideMessage, err error) {
+	h := o.history
+	encoded, err := h.store.Given(ctx, h.turn)
+	if err != nil {
+		return nil, err
+	}
+	var given Given
+	if err := json.Unmarshal([]byte(encoded), &given); err != nil {
+		return nil, err
+	}
+	left := o.reach.Bytes
+	for i, turn := range slices.Backward(given.Turns) {
+		message, err := o.withFiles(ctx, clip.Middle(turn.Text, o.reach.MessageBytes), turn.Attachments)
+		if err != nil {
+			return nil, err
+		}
+		message.ID = o.idOf(h.turn.Seq, fmt.Sprint("given message ", i))
+		reply := agent.OutsideMessage{ID: o.idOf(h.turn.Seq, fmt.Sprint("given reply ", i)), Role: "assistant", Text: clip.Middle(turn.Reply, o.reach.MessageBytes)}
+		if left -= len(message.Text) + len(reply.Text) + 2*agent.MessageOverhead; left < 0 {
+			break
+		}
+		messages = append(messages, reply, message)
+	}
+	if given.System != "" {
+		messages = append(messages, agent.OutsideMessage{ID: o.idOf(h.turn.Seq, "system"), Role: "system", Text: given.System})
+	}
+	slices.Reverse(messages)
+	return messages, nil
+}
