@@ -96,10 +96,10 @@ func (c *connection) run(toSDK io.WriteCloser) {
 	if err := panics.Catch(func() error { return c.read(toSDK) }); err != nil {
 		c.kill(asFault(err))
 	}
-	expected := c.ending.Swap(true)
+	c.ending.Store(true)
 	status := c.process.Stop()
 	c.setCause(exitError(status))
-	c.logger.Debug("an agent's process ended", "event", "agent.process", "expected", expected, "cause", c.failure().Error())
+	c.logger.Info("an agent's process ended", "event", "agent.process", "cause", c.failure().Error())
 	_ = toSDK.Close() // A pipe's Close does not fail.
 	close(c.gone)
 }

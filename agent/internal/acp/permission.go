@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
 
 	"github.com/parley/parley/agent/internal/outside"
 )
@@ -73,12 +75,15 @@ func (r *reply) permit(requestCtx context.Context, change toolCall) (allowed, de
 	var request outside.Request
 	var callCtx context.Context
 	r.use(func() error {
+		if earlier := r.calls[change.ToolCallID]; earlier != nil {
+			change.RawInput = withOtherMembers(change.RawInput, earlier.RawInput)
+		}
 		call, err := r.remember(change)
 		if err != nil {
 			return err
 		}
 		request = outside.Request{ToolCall: call.shown(), Arguments: call.arguments()}
-		if err := r.host.ToolStarted(request.ToolCall); err != nil {
+		if err := r.startCall(call); err != nil {
 			return err
 		}
 		callCtx = call.ctx
@@ -98,6 +103,23 @@ func (r *reply) permit(requestCtx context.Context, change toolCall) (allowed, de
 		r.fail(err)
 	}
 	return allowed, err == nil
+}
+
+// withOtherMembers adds to an object the members that only the earlier one has. A request may repeat just a part of a call's
+// input, such as a command without the folder in which it runs.
+func withOtherMembers(input, earlier json.RawMessage) json.RawMessage {
+	own := decode[map[string]json.RawMessage](input)
+	others := gjson.ParseBytes(earlier)
+	if len(own) == 0 || !others.IsObject() {
+		return input
+	}
+	merged := bytes.Clone(bytes.TrimSuffix(input, []byte("}")))
+	for key, value := range others.ForEach {
+		if own[key.Str] == nil {
+			merged = fmt.Appendf(merged, ",%s:%s", key.Raw, value.Raw)
+		}
+	}
+	return append(merged, '}')
 }
 
 type diff struct {

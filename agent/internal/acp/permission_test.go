@@ -63,7 +63,7 @@ func TestRequestsAreDecidedOnceEachInAnyOrder(t *testing.T) {
 	a.update("tool_call", `"toolCallId":"1","title":"ls","kind":"execute","rawInput":{"command":"ls"}`)
 	a.ask("1", `,"rawInput":{},"locations":[]`, allOptions)
 	first := await(t, "the first request", requests)
-	a.update("tool_call", `"toolCallId":"2","title":"a.go","kind":"edit","locations":[{"path":"/a.go"}],"content":[{"type":"diff","path":"/a.go","oldText":"a","newText":"a && b"}]`)
+	a.update("tool_call", `"toolCallId":"2","title":"a.go","kind":"edit","rawInput":{"path":"a","force":true},"locations":[{"path":"/a.go"}],"content":[{"type":"diff","path":"/a.go","oldText":"a","newText":"a && b"}]`)
 	a.ask("2", `,"rawInput":{"path":"/a.go"}`, allOptions)
 	await(t, "the second request", requests).answer <- false
 	a.expectOutcome("2", "no")
@@ -71,7 +71,7 @@ func TestRequestsAreDecidedOnceEachInAnyOrder(t *testing.T) {
 	a.expectOutcome("1", "yes")
 	a.finish()
 	turn.expectEvents("dispatch", "tool 1 execute ls", `permit 1 execute {"command":"ls"}`, "tool 2 edit a.go",
-		`permit 2 edit {"input":{"path":"/a.go"},"locations":[{"path":"/a.go"}],"diffs":[{"path":"/a.go","oldText":"a","newText":"a && b"}]}`)
+		`permit 2 edit {"input":{"path":"/a.go","force":true},"locations":[{"path":"/a.go"}],"diffs":[{"path":"/a.go","oldText":"a","newText":"a && b"}]}`)
 }
 
 func TestNoLastingAnswerIsGiven(t *testing.T) {

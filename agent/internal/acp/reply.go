@@ -7,8 +7,10 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/panics"
 )
 
 const noticeTooLarge = "The agent sent something that was too large to show, such as a file."
@@ -44,6 +46,9 @@ type reply struct {
 	inThought bool
 	calls     map[string]*openCall
 	heldBytes int
+	// pending is a call that has not been shown yet.
+	pending      *openCall
+	pendingTimer *time.Timer
 }
 
 func newReply(ctx context.Context, host outside.Host, catalog *catalog) *reply {
@@ -52,20 +57,21 @@ func newReply(ctx context.Context, host outside.Host, catalog *catalog) *reply {
 	return r
 }
 
-// use runs fn under the lock, unless the reply is over. An error ends the reply.
+// use runs fn under the lock, unless the reply is over. An error or a panic ends the reply.
 func (r *reply) use(fn func() error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.ctx.Err() != nil {
 		return
 	}
-	if err := fn(); err != nil {
+	if err := panics.Catch(fn); err != nil {
 		r.fail(err)
 	}
 }
 
 // close withdraws the open requests, and returns once the host is no longer in use. Its error is what ended the reply before that.
 func (r *reply) close() error {
+	r.use(r.showPending)
 	err := context.Cause(r.ctx)
 	r.fail(nil)
 	r.mu.Lock()
@@ -79,6 +85,9 @@ func (r *reply) show(u update) error {
 	r.host.Alive()
 	switch u.SessionUpdate {
 	case "agent_message_chunk":
+		if err := r.showPending(); err != nil {
+			return err
+		}
 		if u.MessageID != "" && r.messageID != "" && u.MessageID != r.messageID {
 			r.host.Paragraph()
 		}
@@ -89,7 +98,7 @@ func (r *reply) show(u update) error {
 	case "plan":
 		return r.showPlan(u)
 	case "tool_call":
-		return r.updateCall(u.toolCall)
+		return r.beginCall(u.toolCall)
 	case "tool_call_update":
 		// The end of a call that this turn never saw belongs to an earlier one.
 		if r.calls[u.ToolCallID] != nil || u.Title != "" && !u.hasEnded() {

@@ -28,14 +28,25 @@ func TestTextThoughtsAndPlansAreShown(t *testing.T) {
 func TestToolCallsAreShown(t *testing.T) {
 	turn, a := newRig(t).prompted("c", nil)
 	a.update("tool_call", `"toolCallId":"1","title":"bash","kind":"execute","status":"pending","rawInput":{}`)
-	a.update("tool_call", `"toolCallId":"2","title":"Look","kind":"a secret"`)
 	a.update("tool_call_update", `"toolCallId":"1","title":"ls","status":"in_progress","rawInput":{"command":"ls"}`)
+	a.update("tool_call", `"toolCallId":"2","title":"Look","kind":"a secret","status":"pending"`)
+	a.say("so")
 	a.update("tool_call_update", `"toolCallId":"2","status":"failed"`)
 	a.update("tool_call_update", `"toolCallId":"1","status":"completed"`)
 	a.update("tool_call", `"toolCallId":"3","title":"a.go","kind":"read","status":"completed"`)
 	a.update("tool_call_update", `"toolCallId":"of an earlier turn","title":"sleep","status":"failed"`)
 	a.finish()
-	turn.expectEvents("dispatch", "tool 2 other Look", "tool 1 execute ls", "failed 2", "done 1", "tool 3 read a.go", "done 3")
+	turn.expectEvents("dispatch", "tool 1 execute ls", "tool 2 other Look", "text so", "failed 2", "done 1", "tool 3 read a.go", "done 3")
+}
+
+func TestACallThatStaysPendingIsShown(t *testing.T) {
+	events := make(chan string, 2)
+	_, a := newRig(t).prompted("c", &outsidetest.Host{OnEvent: func(entry string) error {
+		events <- entry
+		return nil
+	}})
+	a.update("tool_call", `"toolCallId":"1","title":"make","kind":"execute","status":"pending"`)
+	expect.Equal(t, "the events", []string{await(t, "the dispatch", events), await(t, "the call", events)}, []string{"dispatch", "tool 1 execute make"})
 }
 
 func TestFilesAreShownAndLinksOnlyNamed(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -16,6 +17,7 @@ const (
 	maxHeldBytes = 64 << 20
 	// callOverheadBytes is about what a call costs beside its fields.
 	callOverheadBytes = 512
+	titleWait         = 2 * time.Second
 )
 
 // toolKinds are the protocol's. Admins see a call's name, so it is never text of the agent's choosing.
@@ -95,20 +97,52 @@ func (r *reply) remember(change toolCall) (*openCall, error) {
 	return call, nil
 }
 
+// beginCall holds a pending call back until something else is shown, or for titleWait. An agent may announce it as "bash"
+// while its model still writes the arguments, and only then give the title that says what it does.
+func (r *reply) beginCall(change toolCall) error {
+	if err := r.showPending(); err != nil {
+		return err
+	}
+	if change.Status != "pending" {
+		return r.updateCall(change)
+	}
+	call, err := r.remember(change)
+	if err != nil {
+		return err
+	}
+	r.pending = call
+	r.pendingTimer = time.AfterFunc(titleWait, func() { r.use(r.showPending) })
+	return nil
+}
+
+func (r *reply) showPending() error {
+	call := r.pending
+	if call == nil {
+		return nil
+	}
+	r.pending = nil
+	r.pendingTimer.Stop()
+	return r.host.ToolStarted(call.shown())
+}
+
 func (r *reply) updateCall(change toolCall) error {
 	call, err := r.remember(change)
 	if err != nil {
 		return err
 	}
-	// An agent may announce a call while its model still writes the arguments. The title that says what it does comes with those.
-	if call.Status == "pending" && call.RawInput == nil && change.RawInput != nil {
-		return nil
-	}
-	if err := r.host.ToolStarted(call.shown()); err != nil || !call.hasEnded() {
+	if err := r.startCall(call); err != nil || !call.hasEnded() {
 		return err
 	}
 	call.end()
 	delete(r.calls, call.ToolCallID)
 	r.heldBytes -= call.size()
 	return r.host.ToolEnded(call.ToolCallID, call.Status == "failed")
+}
+
+// startCall keeps the calls in order.
+func (r *reply) startCall(call *openCall) error {
+	if err := r.showPending(); err != nil {
+		return err
+	}
+	return r.host.ToolStarted(call.shown())
 }

@@ -34,7 +34,7 @@ func (s *session) answer(ctx context.Context, turn outside.Turn, host outside.Ho
 	if err := host.Dispatch(ctx, prompt.after.encode()); err != nil {
 		return outside.Result{}, err
 	}
-	before := s.state
+	before := s.stored
 	s.state = prompt.after
 	s.stored = prompt.after
 
