@@ -131,11 +131,14 @@ type diff struct {
 // arguments is what an approver sees: the call's input, inside an object if the agent has said more about the call.
 func (c toolCall) arguments() json.RawMessage {
 	all := struct {
-		Input     json.RawMessage `json:"input,omitempty"`
+		Input     json.RawMessage `json:"arguments,omitempty"`
 		Locations json.RawMessage `json:"locations,omitempty"`
 		Diffs     []diff          `json:"diffs,omitempty"`
 		Notes     []string        `json:"notes,omitempty"`
-	}{Input: c.RawInput, Locations: c.Locations}
+	}{Input: c.RawInput}
+	if !namesEveryPath(c.RawInput, c.Locations) {
+		all.Locations = c.Locations
+	}
 	for _, item := range decode[[]struct {
 		diff
 		Type    string
@@ -156,4 +159,18 @@ func (c toolCall) arguments() json.RawMessage {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(all) // Each part was valid JSON.
 	return bytes.TrimSpace(encoded.Bytes())
+}
+
+// namesEveryPath reports whether the locations would tell an approver nothing that the input does not.
+func namesEveryPath(input, locations json.RawMessage) bool {
+	named := map[string]bool{}
+	for _, value := range gjson.ParseBytes(input).ForEach {
+		named[value.Str] = true
+	}
+	for _, location := range decode[[]struct{ Path string }](locations) {
+		if !named[location.Path] {
+			return false
+		}
+	}
+	return true
 }

@@ -60,18 +60,18 @@ func asked(r *rig) (*run, *agent, pending) {
 func TestRequestsAreDecidedOnceEachInAnyOrder(t *testing.T) {
 	requests := make(approver)
 	turn, a := newRig(t).prompted("c", requests.host())
-	a.update("tool_call", `"toolCallId":"1","title":"ls","kind":"execute","rawInput":{"command":"ls"}`)
+	a.update("tool_call", `"toolCallId":"1","title":"ls","kind":"execute","rawInput":{"command":"ls","cwd":"/"},"locations":[{"path":"/"}]`)
 	a.ask("1", `,"rawInput":{},"locations":[]`, allOptions)
 	first := await(t, "the first request", requests)
-	a.update("tool_call", `"toolCallId":"2","title":"a.go","kind":"edit","rawInput":{"path":"a","force":true},"locations":[{"path":"/a.go"}],"content":[{"type":"diff","path":"/a.go","oldText":"a","newText":"a && b"}]`)
+	a.update("tool_call", `"toolCallId":"2","title":"a.go","kind":"edit","rawInput":{"path":"a","force":true},"locations":[{"path":"/b.go"}],"content":[{"type":"diff","path":"/a.go","oldText":"a","newText":"a && b"}]`)
 	a.ask("2", `,"rawInput":{"path":"/a.go"}`, allOptions)
 	await(t, "the second request", requests).answer <- false
 	a.expectOutcome("2", "no")
 	first.answer <- true
 	a.expectOutcome("1", "yes")
 	a.finish()
-	turn.expectEvents("dispatch", "tool 1 execute ls", `permit 1 execute {"command":"ls"}`, "tool 2 edit a.go",
-		`permit 2 edit {"input":{"path":"/a.go","force":true},"locations":[{"path":"/a.go"}],"diffs":[{"path":"/a.go","oldText":"a","newText":"a && b"}]}`)
+	turn.expectEvents("dispatch", "tool 1 execute ls", `permit 1 execute {"command":"ls","cwd":"/"}`, "tool 2 edit a.go",
+		`permit 2 edit {"arguments":{"path":"/a.go","force":true},"locations":[{"path":"/b.go"}],"diffs":[{"path":"/a.go","oldText":"a","newText":"a && b"}]}`)
 }
 
 func TestNoLastingAnswerIsGiven(t *testing.T) {

@@ -14,28 +14,6 @@ import (
 	"github.com/parley/parley/agent/internal/outside"
 )
 
-// state is what the gateway stores of a session.
-type state struct {
-	// Session is the agent's ID for it.
-	Session string `json:"session"`
-	// Mark is new at each prompt. A process that knows another has missed a turn.
-	Mark string `json:"mark"`
-	// DefaultModel is the one that the session began with.
-	DefaultModel string `json:"defaultModel,omitempty"`
-	// Context is a digest of the last Turn.Context that the session was sent.
-	Context string `json:"context,omitempty"`
-	// Behind says that the session has yet to be sent the history, and Lost that it replaces one which had it.
-	Behind bool `json:"behind,omitempty"`
-	Lost   bool `json:"lost,omitempty"`
-}
-
-func parseState(data json.RawMessage) state { return decode[state](data) }
-
-func (s state) encode() json.RawMessage {
-	data, _ := json.Marshal(s) // Strings and booleans cannot fail.
-	return data
-}
-
 // agentInfo is the answer to initialize.
 type agentInfo struct {
 	ProtocolVersion   int
@@ -211,52 +189,4 @@ func (s *session) setReply(r *reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reply = r
-}
-
-// update implements listener.
-func (s *session) update(params json.RawMessage) {
-	n := decode[struct {
-		SessionID string
-		Update    update
-	}](params)
-	s.mu.Lock()
-	// Commands may come ahead of the answer that names a new session.
-	ours := params == nil || s.id == "" || s.id == n.SessionID
-	reply := s.reply
-	s.lastUpdate = time.Now()
-	s.mu.Unlock()
-	if !ours {
-		return
-	}
-	switch n.Update.SessionUpdate {
-	case "available_commands_update":
-		s.catalog.setCommands(n.Update.AvailableCommands)
-		s.markListed()
-	case "config_option_update":
-		s.setModels(modelsAmong(n.Update.ConfigOptions))
-	}
-	switch {
-	case reply == nil:
-	case params == nil:
-		reply.use(func() error { return reply.host.Notice(noticeTooLarge) })
-	default:
-		reply.use(func() error { return reply.show(n.Update) })
-	}
-}
-
-// requestPermission implements listener.
-func (s *session) requestPermission(ctx context.Context, params json.RawMessage) sdk.RequestPermissionOutcome {
-	request := decode[permissionRequest](params)
-	s.mu.Lock()
-	reply := s.reply
-	ours := s.id == request.SessionID
-	s.mu.Unlock()
-	switch {
-	case reply == nil:
-		return cancelled
-	case !ours:
-		reply.use(func() error { return reply.host.Notice(noticeOtherSession) })
-		return request.refusal()
-	}
-	return reply.decide(ctx, request)
 }
