@@ -121,7 +121,7 @@ func (x *exchange) answerText() string { return cmp.Or(x.turn.Typed, x.turn.Mess
 
 func (x *exchange) sendDecisions(ctx context.Context) (outside.Result, error) {
 	if x.session.Awaits != awaitsDecisions {
-		return outside.Result{}, outside.Errorf(outside.Lost, "it may have the decision already, which is never sent twice")
+		return outside.Result{}, outside.Errorf(outside.Refused, "a decision is never sent twice")
 	}
 	if !anyExpired(x.session.Open, time.Now()) {
 		return x.dispatch(ctx, resolveAll(x.session.Open, x.answerText(), x.turn.Decisions))
@@ -136,7 +136,7 @@ func (x *exchange) sendDecisions(ctx context.Context) (outside.Result, error) {
 func (x *exchange) addMessage(ctx context.Context) error {
 	x.session.Messages = before(x.session.Messages, x.turn.Message.ID)
 	read := x.host.Unseen
-	if len(x.session.Messages) == 0 {
+	if len(x.session.Messages) == 0 && !x.session.Finished {
 		read = x.host.History
 	}
 	missed, err := read(ctx)
@@ -212,8 +212,7 @@ func (x *exchange) conclude(r *run) (outside.Result, error) {
 		if open.isApproval() {
 			continue
 		}
-		x.host.Paragraph()
-		if err := x.host.Text(open.question(r.shown.String())); err != nil {
+		if err := r.ask(open); err != nil {
 			return outside.Result{}, err
 		}
 		x.session.Awaits = awaitsAnswer

@@ -160,39 +160,46 @@ func (ds *drafts) supersede() {
 	ds.current = len(ds.all)
 }
 
-// mergeInto adds the agent's messages to the thread. One whose ID is there already adds to that message.
+// mergeInto adds the agent's messages to the thread. One whose ID is there since the user's last message adds to that message.
 func (ds *drafts) mergeInto(thread []entry, withTools bool) []entry {
-	assistants := map[string]int{}
-	called := map[string]bool{}
-	for i, e := range thread {
-		if e.Role == roleAssistant {
-			assistants[e.ID] = i
+	taken := byID(thread)
+	recent := map[string]int{}
+	for i, e := range slices.Backward(thread) {
+		if e.Role == roleUser {
+			break
 		}
-		for _, call := range e.ToolCalls {
-			called[call.ID] = true
+		if e.Role == roleAssistant {
+			recent[e.ID] = i
 		}
 	}
-	for _, d := range ds.all {
-		isOwn := d.Role == roleAssistant || withTools && slices.Contains([]string{roleTool, roleReasoning}, d.Role)
+	for n, d := range ds.all {
+		isOwn := d.Role == roleAssistant || withTools && (d.Role == roleTool || d.Role == roleReasoning)
 		if !isOwn || d.superseded || d.unnamed {
 			continue
 		}
-		m := d.message
-		m.Content = quote(d.content.String())
-		for _, call := range d.calls {
-			if withTools && !called[call.ID] {
-				m.ToolCalls = append(m.ToolCalls, call.whole())
-			}
-		}
-		i, known := assistants[m.ID]
-		if !known || m.Role != roleAssistant {
-			thread = append(thread, entry{message: m})
+		m := d.whole(withTools)
+		if i, ok := recent[m.ID]; ok && m.Role == roleAssistant {
+			thread[i].extend(m)
 			continue
 		}
-		thread[i].Content = quote(continued(textOf(thread[i].Content), d.content.String()))
-		thread[i].ToolCalls = append(thread[i].ToolCalls, m.ToolCalls...)
+		if old, ok := taken[m.ID]; ok && old.Role == m.Role {
+			// The agent uses an ID over and over, so it cannot be going by IDs.
+			m.ID = fmt.Sprintf("%s-%d", ds.runID, n)
+		}
+		thread = append(thread, entry{message: m})
 	}
 	return thread
+}
+
+// extend adds a streamed message to the stored one. A call that is announced again replaces the earlier one.
+func (m *message) extend(streamed message) {
+	m.Content = quote(continued(textOf(m.Content), textOf(streamed.Content)))
+	again := map[string]bool{}
+	for _, call := range streamed.ToolCalls {
+		again[call.ID] = true
+	}
+	m.ToolCalls = slices.DeleteFunc(m.ToolCalls, func(call toolCall) bool { return again[call.ID] })
+	m.ToolCalls = append(m.ToolCalls, streamed.ToolCalls...)
 }
 
 // continued joins a message's stored text and its streamed text, which may start over.
@@ -203,8 +210,16 @@ func continued(stored, streamed string) string {
 	return stored + streamed
 }
 
-func (c *draftCall) whole() toolCall {
-	call := c.toolCall
-	call.Function.Arguments = cmp.Or(c.arguments.String(), "{}")
-	return call
+func (d *draft) whole(withTools bool) message {
+	m := d.message
+	m.Content = quote(d.content.String())
+	if !withTools {
+		return m
+	}
+	for _, c := range d.calls {
+		call := c.toolCall
+		call.Function.Arguments = cmp.Or(c.arguments.String(), "{}")
+		m.ToolCalls = append(m.ToolCalls, call)
+	}
+	return m
 }

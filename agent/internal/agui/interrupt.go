@@ -3,7 +3,7 @@ package agui
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -59,16 +59,10 @@ type request struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 }
 
-type resumeEntry struct {
-	InterruptID string `json:"interruptId"`
-	Status      string `json:"status"`
-	Payload     any    `json:"payload,omitempty"`
-}
-
 func (i interrupt) isApproval() bool { return len(i.Requests) > 0 }
 
-// classify makes each interrupt an approval or a question.
-func (r *run) classify(all []announced) ([]interrupt, error) {
+// classify makes each interrupt an approval or a question. An approver sees a call as it stands in the thread, which the agent gets back.
+func classify(all []announced, thread []entry) ([]interrupt, error) {
 	if len(all) > maxInterrupts {
 		return nil, errTooManyInterrupts()
 	}
@@ -79,8 +73,9 @@ func (r *run) classify(all []announced) ([]interrupt, error) {
 			return nil, outside.Errorf(outside.Failed, "its interrupts do not each have an id of their own")
 		}
 		seen[a.ID] = true
-		open = append(open, r.interruptOf(a))
+		open = append(open, interruptOf(a, thread))
 	}
+	numberRepeats(open)
 	if encoded, err := marshal(open); err != nil || len(encoded) > maxInterruptBytes {
 		return nil, outside.Errorf(outside.Failed, "its interrupts are larger than %s", bytesize.Limit(maxInterruptBytes))
 	}
@@ -91,7 +86,21 @@ func errTooManyInterrupts() error {
 	return outside.Errorf(outside.Failed, "its run ended with more than %d interrupts", maxInterrupts)
 }
 
-func (r *run) interruptOf(a announced) interrupt {
+// numberRepeats gives each request an ID of its own, so that one decision cannot approve two.
+func numberRepeats(open []interrupt) {
+	taken := map[string]bool{}
+	for _, i := range open {
+		for n := range i.Requests {
+			id := &i.Requests[n].ID
+			for taken[*id] {
+				*id += "-" + strconv.Itoa(len(taken))
+			}
+			taken[*id] = true
+		}
+	}
+}
+
+func interruptOf(a announced, thread []entry) interrupt {
 	metadata := gjson.ParseBytes(a.Metadata)
 	if raw := metadata.Get("langgraph.raw"); raw.Exists() {
 		a.value = json.RawMessage(raw.Raw)
@@ -102,13 +111,13 @@ func (r *run) interruptOf(a announced) interrupt {
 		// The protocol takes any other form for "never".
 		open.ExpiresAt, _ = time.Parse(time.RFC3339, text)
 	}
-	if requests := reviewRequests(a); len(requests) > 0 {
+	if requests := reviewRequests(a, thread); len(requests) > 0 {
 		open.Requests = requests
 		open.Review = true
 		return open
 	}
 	if flag, ok := a.decisionFlag(); ok {
-		open.Requests = []request{r.requestOf(a, metadata)}
+		open.Requests = []request{requestOf(a, metadata, thread)}
 		open.Flag = flag
 		return open
 	}
@@ -138,42 +147,23 @@ func (a announced) decisionFlag() (flag string, ok bool) {
 }
 
 // requestOf describes the call that an interrupt is about, as fully as the agent has.
-func (r *run) requestOf(a announced, metadata gjson.Result) request {
-	asked := request{ID: a.ID, Name: "confirmation", Title: a.Message, Arguments: a.value}
+func requestOf(a announced, metadata gjson.Result, thread []entry) request {
 	if a.ToolCallID == "" {
-		return asked
+		return request{ID: a.ID, Name: "confirmation", Title: a.Message, Arguments: a.value}
 	}
-	asked.Name = cmp.Or(metadata.Get("mastra.toolName").Str, "tool")
-	if arguments := metadata.Get("mastra.args"); arguments.Exists() {
-		asked.Arguments = json.RawMessage(arguments.Raw)
-	}
-	if call, ok := r.findCall(a.ToolCallID); ok {
-		asked.Name = cmp.Or(call.Function.Name, asked.Name)
+	asked := request{ID: a.ToolCallID, Name: "tool", Title: a.Message, Arguments: a.value}
+	// Mastra streams a call only once it is approved.
+	if name := metadata.Get("mastra.toolName").Str; name != "" {
+		asked.Name = name
+		asked.Arguments = json.RawMessage(metadata.Get("mastra.args").Raw)
+	} else if call, ok := lastCall(thread, a.ToolCallID); ok {
+		asked.Name = call.Function.Name
 		asked.Arguments = json.RawMessage(call.Function.Arguments)
-		if !json.Valid(asked.Arguments) {
-			asked.Arguments = quote(call.Function.Arguments)
-		}
+	}
+	if len(asked.Arguments) > 0 && !json.Valid(asked.Arguments) {
+		asked.Arguments = quote(string(asked.Arguments))
 	}
 	return asked
-}
-
-// findCall prefers the snapshot, since that is what the agent gets back.
-func (r *run) findCall(id string) (toolCall, bool) {
-	isIt := func(call toolCall) bool { return call.ID == id }
-	for _, m := range slices.Backward(r.snapshot) {
-		if i := slices.IndexFunc(m.ToolCalls, isIt); i >= 0 {
-			return m.ToolCalls[i], true
-		}
-	}
-	if call := r.added.calls[id]; call != nil {
-		return call.whole(), true
-	}
-	for _, e := range slices.Backward(r.session.Messages) {
-		if i := slices.IndexFunc(e.ToolCalls, isIt); i >= 0 {
-			return e.ToolCalls[i], true
-		}
-	}
-	return toolCall{}, false
 }
 
 // question is what the conversation is shown, after the text that it has been shown already.
@@ -192,49 +182,4 @@ func requestsOf(open []interrupt) (requests []outside.Request) {
 		}
 	}
 	return requests
-}
-
-func anyExpired(open []interrupt, now time.Time) bool {
-	return slices.ContainsFunc(open, func(i interrupt) bool { return !i.ExpiresAt.IsZero() && !i.ExpiresAt.After(now) })
-}
-
-// resolveAll gives each question the answer, and each approval its decisions. A request that has none is denied.
-func resolveAll(open []interrupt, answer string, decisions []outside.Decision) (entries []resumeEntry) {
-	for _, i := range open {
-		payload := i.verdict(decisions)
-		if !i.isApproval() {
-			payload = parseSchema(i.Schema).payload(answer)
-		}
-		entries = append(entries, resumeEntry{InterruptID: i.ID, Status: "resolved", Payload: payload})
-	}
-	return entries
-}
-
-func cancelAll(open []interrupt) (entries []resumeEntry) {
-	for _, i := range open {
-		entry := resumeEntry{InterruptID: i.ID, Status: "cancelled"}
-		// LangGraph hands a cancellation to the graph as an object, which "if interrupt(…)" takes for a yes.
-		if i.ResumesAlone && i.isApproval() && !anyExpired([]interrupt{i}, time.Now()) {
-			entry = resumeEntry{InterruptID: i.ID, Status: "resolved", Payload: i.verdict(nil)}
-		}
-		entries = append(entries, entry)
-	}
-	return entries
-}
-
-// verdict is an approval's payload.
-func (i interrupt) verdict(decisions []outside.Decision) any {
-	var allowed []bool
-	for _, r := range i.Requests {
-		allowed = append(allowed, slices.Contains(decisions, outside.Decision{ID: r.ID, Allowed: true}))
-	}
-	switch {
-	case len(allowed) == 0:
-		return nil
-	case i.Review:
-		return reviewPayload(allowed)
-	case i.Flag == "":
-		return allowed[0]
-	}
-	return map[string]bool{i.Flag: allowed[0]}
 }

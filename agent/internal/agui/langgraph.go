@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -62,10 +63,19 @@ func legacyCommand(entries []resumeEntry) map[string]any {
 }
 
 // reviewRequests returns the calls that LangChain's human-in-the-loop middleware holds, if the interrupt is one of its.
-func reviewRequests(a announced) (requests []request) {
+// It names no call's ID, but lists them in the order of the model's last message.
+func reviewRequests(a announced, thread []entry) (requests []request) {
+	var calls []toolCall
+	if len(thread) > 0 {
+		calls = thread[len(thread)-1].ToolCalls
+	}
 	for n, action := range either(gjson.ParseBytes(a.value), "actionRequests", "action_requests").Array() {
-		name := cmp.Or(action.Get("name").Str, "tool")
-		requests = append(requests, request{ID: fmt.Sprintf("%s-%d", a.ID, n), Name: name, Arguments: json.RawMessage(action.Get("args").Raw)})
+		asked := request{ID: fmt.Sprintf("%s-%d", a.ID, n), Name: action.Get("name").Str, Arguments: json.RawMessage(action.Get("args").Raw)}
+		if i := slices.IndexFunc(calls, func(call toolCall) bool { return call.Function.Name == asked.Name }); i >= 0 {
+			asked.ID = calls[i].ID
+			calls = calls[i+1:]
+		}
+		requests = append(requests, asked)
 	}
 	return requests
 }

@@ -138,41 +138,51 @@ func fromSnapshot(snapshot []message, old []entry) []entry {
 // paired returns the thread as models demand it: each call is followed by its result, and neither is there without the other.
 // The calls that wait on the interrupts in settled stay, since the agent is about to add their results.
 func paired(thread []entry, settled []interrupt) []entry {
-	results := map[string]entry{}
-	for _, e := range thread {
-		if e.Role == roleTool {
-			results[e.ToolCallID] = e
-		}
-	}
 	waiting := map[string]bool{}
 	for _, open := range settled {
 		waiting[open.ToolCallID] = true
 	}
+	// It goes backwards, because some models use one ID for a call in each turn. A result belongs to the nearest call before it.
+	results := map[string]entry{}
 	var out []entry
-	for _, e := range thread {
+	for _, e := range slices.Backward(thread) {
 		if e.Role == roleTool {
+			results[e.ToolCallID] = e
 			continue
 		}
-		calls := e.ToolCalls
-		e.ToolCalls = nil
-		var answers []entry
-		for _, call := range calls {
+		var calls []toolCall
+		for _, call := range slices.Backward(e.ToolCalls) {
 			result, answered := results[call.ID]
 			if answered {
-				answers = append(answers, result)
-				delete(results, call.ID)
+				out = append(out, result)
 			}
 			if answered || waiting[call.ID] {
-				e.ToolCalls = append(e.ToolCalls, call)
+				calls = append(calls, call)
 			}
+			delete(results, call.ID)
+			delete(waiting, call.ID)
 		}
-		if e.Role == roleAssistant && len(e.ToolCalls) == 0 && string(e.Content) == `""` {
-			continue
+		slices.Reverse(calls)
+		e.ToolCalls = calls
+		if e.Role != roleAssistant || len(calls) > 0 || string(e.Content) != `""` {
+			out = append(out, e)
 		}
-		out = append(out, e)
-		out = append(out, answers...)
 	}
+	slices.Reverse(out)
 	return out
+}
+
+// lastCall finds the call with that ID, unless it has had its result.
+func lastCall(thread []entry, id string) (toolCall, bool) {
+	for _, e := range slices.Backward(thread) {
+		if e.ToolCallID == id {
+			break
+		}
+		if i := slices.IndexFunc(e.ToolCalls, func(call toolCall) bool { return call.ID == id }); i >= 0 {
+			return e.ToolCalls[i], true
+		}
+	}
+	return toolCall{}, false
 }
 
 // newest returns the end of the thread that fits in limit bytes. Where it can, it begins with a user's message.

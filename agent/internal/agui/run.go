@@ -60,8 +60,8 @@ type run struct {
 	state sharedState
 	// snapshot is the last MESSAGES_SNAPSHOT, or nil.
 	snapshot []message
-	// legacy are the interrupts that came as custom events.
-	legacy []announced
+	// legacy are the interrupts that came as custom events, and interrupts are those that the run finished with.
+	legacy, interrupts []announced
 
 	// shown is the text that the conversation has been shown, and speaking the message that the last of it belongs to.
 	shown    strings.Builder
@@ -95,10 +95,11 @@ func (r *run) read(ctx context.Context, answer *oncehttp.Answer, eventBytes int)
 	r.updateThread()
 	r.session.State = r.state.current()
 	if r.finished || r.gotGoing {
+		r.session.Open = nil
 		r.session.CancelFailed = false
 	}
-	if !r.finished && r.gotGoing {
-		r.session.Open = nil
+	if err == nil {
+		r.session.Open, err = classify(r.interrupts, r.session.Messages)
 	}
 	if err == nil && r.state.trouble != "" {
 		return r.host.Notice(r.state.trouble)
@@ -191,12 +192,8 @@ func (r *run) onFinished(e event) error {
 	if err := r.showUnstreamed(e.Result); err != nil {
 		return err
 	}
-	open, err := r.classify(end.Interrupts)
-	if err != nil {
-		return err
-	}
 	r.finished = true
-	r.session.Open = open
+	r.interrupts = end.Interrupts
 	if len(end.PendingToolCallIDs) > 0 {
 		return r.host.Notice("The agent stopped at a tool that only its own front end can run.")
 	}

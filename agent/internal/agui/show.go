@@ -74,6 +74,19 @@ func (r *run) showApart(text string) error {
 	return r.host.Text(text)
 }
 
+// ask shows a question. It joins the thread too, so that an agent that keeps none can tell what the next message answers.
+func (r *run) ask(open interrupt) error {
+	text := open.question(r.shown.String())
+	if text == "" {
+		return nil
+	}
+	if !open.ResumesAlone && !r.session.Snapshots {
+		asked := message{ID: r.id + "-" + open.ID, Role: roleAssistant, Content: quote(text)}
+		r.session.Messages = append(r.session.Messages, entry{message: asked})
+	}
+	return r.showApart(text)
+}
+
 func (r *run) onToolCall(e event) error {
 	text, err := e.delta()
 	if err != nil {
@@ -141,7 +154,7 @@ func (r *run) newInSnapshot() (messages []message) {
 			break
 		}
 		old, sent := r.sent[m.ID]
-		if sent && textOf(old.Content) != "" || r.added.hasText(m.ID) {
+		if (sent && textOf(old.Content) == textOf(m.Content)) || r.added.hasText(m.ID) {
 			continue
 		}
 		if m.Role == roleAssistant && m.SubagentRunID == "" {

@@ -81,7 +81,9 @@ func (s *sharedState) current() json.RawMessage {
 }
 
 // apply changes nothing unless all of the patch applies.
-func (s *sharedState) apply(patch jsonpatch.Patch) bool {
+func (s *sharedState) apply(patch jsonpatch.Patch) (applied bool) {
+	// The library panics on some patches that involve a null.
+	defer func() { _ = recover() }()
 	options := jsonpatch.NewApplyOptions()
 	options.SupportNegativeIndices = false
 	options.EscapeHTML = false

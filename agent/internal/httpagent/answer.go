@@ -25,7 +25,8 @@ const (
 	// maxErrorBytes bounds the body that is read beside a status of failure.
 	maxErrorBytes = 64 << 10
 	// textBuffer is larger than what a transform.Reader decodes at once, so that no read ends inside a character.
-	textBuffer = 8 << 10
+	textBuffer    = 8 << 10
+	byteOrderMark = "\uFEFF"
 )
 
 // reply reads one answer, and passes it to the host.
@@ -80,7 +81,7 @@ func withExplanation(err error, answer *oncehttp.Answer) error {
 	return failure
 }
 
-// decoded returns the body in valid UTF-8, without a byte order mark.
+// decoded returns the body in valid UTF-8, which may begin with a byte order mark.
 func decoded(answer *oncehttp.Answer) (io.Reader, error) {
 	charset := unicode.UTF8
 	if answer.Charset != "" {
@@ -90,7 +91,8 @@ func decoded(answer *oncehttp.Answer) (io.Reader, error) {
 		}
 	}
 	if charset == unicode.UTF8 {
-		return transform.NewReader(answer.Body, unicode.UTF8BOM.NewDecoder()), nil
+		// A decoder that looks for the mark holds the first bytes back.
+		return transform.NewReader(answer.Body, charset.NewDecoder()), nil
 	}
 	return transform.NewReader(answer.Body, unicode.BOMOverride(charset.NewDecoder())), nil
 }
@@ -103,9 +105,13 @@ func (r *reply) readText(answer *oncehttp.Answer) error {
 	buffer := make([]byte, textBuffer)
 	for total := 0; ; {
 		n, err := text.Read(buffer)
+		delta := string(buffer[:n])
+		if total == 0 {
+			delta = strings.TrimPrefix(delta, byteOrderMark)
+		}
 		total += n
-		if n > 0 {
-			if err := r.host.Text(string(buffer[:n])); err != nil {
+		if delta != "" {
+			if err := r.host.Text(delta); err != nil {
 				return err
 			}
 		}
@@ -132,7 +138,7 @@ func (r *reply) readJSON(ctx context.Context, answer *oncehttp.Answer) error {
 	if len(data) > r.limit {
 		return outside.Errorf(outside.Failed, "its answer is larger than %s", bytesize.Limit(r.limit))
 	}
-	data = bytes.TrimSpace(data)
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(byteOrderMark)))
 	if len(data) == 0 {
 		return nonsense("its answer is empty")
 	}

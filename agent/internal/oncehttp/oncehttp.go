@@ -4,7 +4,7 @@
 //   - A request with a body is sent at most once, whatever its headers are and whatever becomes of its connection.
 //   - No redirect is followed, so the configured headers reach only the address that they were sent to.
 //   - A failure is an *outside.Error, which is Unreachable only if no connection was made.
-//   - A response's body is bounded, and each read of it counts as a sign of life.
+//   - A response's body is bounded, and each read of it counts as a sign of life, as do its headers.
 package oncehttp
 
 import (
@@ -15,6 +15,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/textproto"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -74,9 +76,20 @@ func WithAlive(ctx context.Context, alive func()) context.Context {
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	alive, _ := req.Context().Value(aliveKey{}).(func())
+	if alive == nil {
+		alive = func() {}
+	}
+	trace := &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+		Got1xxResponse: func(int, textproto.MIMEHeader) error {
+			alive()
+			return nil
+		},
+	}
 	req = req.Clone(httptrace.WithClientTrace(req.Context(), trace))
 	// With a GetBody, net/http resends a POST that has an Idempotency-Key when a kept connection dies.
+	// Over HTTP/2 it resends any request after a GOAWAY, a REFUSED_STREAM or a PROTOCOL_ERROR.
 	req.GetBody = nil
 	for name, values := range t.header {
 		if _, own := req.Header[name]; !own {
@@ -85,7 +98,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := t.pool.RoundTrip(req)
 	if err != nil && connected.Load() {
-		return nil, &outside.Error{Fault: outside.Lost, Cause: "the connection was lost before it answered", Err: err}
+		return nil, &outside.Error{Fault: outside.Lost, Cause: "the connection was lost before it answered", Err: unquoted(err)}
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return nil, &outside.Error{Fault: outside.Refused, Cause: "its TLS certificate is not trusted", Err: err}
@@ -93,14 +106,23 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, &outside.Error{Fault: outside.Unreachable, Cause: "no connection could be made", Err: err}
 	}
-	alive, _ := req.Context().Value(aliveKey{}).(func())
+	alive()
+	// An http.Client parses this before it asks whether to follow it, and fails with an error of its own.
+	resp.Header.Del("Location")
 	resp.Body = &body{ReadCloser: resp.Body, alive: alive}
 	return resp, nil
 }
 
+// unquoted cuts what net/http quotes of a malformed response, which may be the text of an answer.
+func unquoted(err error) error {
+	if before, _, quotes := strings.Cut(err.Error(), "malformed"); quotes {
+		return errors.New(before + "malformed HTTP")
+	}
+	return err
+}
+
 type body struct {
 	io.ReadCloser
-	// alive may be nil.
 	alive func()
 	read  int64
 }
@@ -108,14 +130,14 @@ type body struct {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.read += int64(n)
-	if n > 0 && b.alive != nil {
+	if n > 0 {
 		b.alive()
 	}
 	switch {
 	case b.read > outside.MaxStreamBytes:
 		return 0, outside.Errorf(outside.Failed, "it sent more than %s", bytesize.Limit(outside.MaxStreamBytes))
 	case err != nil && !errors.Is(err, io.EOF):
-		return n, &outside.Error{Fault: outside.Lost, Cause: "the connection was lost during its answer", Err: err}
+		return n, &outside.Error{Fault: outside.Lost, Cause: "the connection was lost during its answer", Err: unquoted(err)}
 	}
 	return n, err
 }
