@@ -17,6 +17,8 @@ const (
 
 	// maxResultBytes bounds what is kept of one tool result, so that it cannot push the conversation out of the thread.
 	maxResultBytes = 128 << 10
+
+	unanswered = "[No reply was given. The message may have been acted on.]"
 )
 
 // message is a Message of any role.
@@ -169,6 +171,17 @@ func paired(thread []entry, settled []interrupt) []entry {
 		}
 	}
 	slices.Reverse(out)
+	return out
+}
+
+// withGapsMarked puts a note after each earlier message that has no reply, so that it does not look as if it still asked for something.
+func withGapsMarked(thread []entry) (out []entry) {
+	for i, e := range thread {
+		if i > 0 && e.Role == roleUser && thread[i-1].Role == roleUser {
+			out = append(out, entry{message: message{ID: thread[i-1].ID + "-unanswered", Role: roleAssistant, Content: quote(unanswered)}})
+		}
+		out = append(out, e)
+	}
 	return out
 }
 

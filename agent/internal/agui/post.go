@@ -39,7 +39,11 @@ func (x *exchange) encodeInput(ctx context.Context, resume []resumeEntry) ([]byt
 	if resume != nil {
 		settled = x.session.Open
 	}
-	messages, err := x.withFiles(ctx, paired(x.session.Messages, settled))
+	thread := paired(x.session.Messages, settled)
+	if !x.session.Snapshots {
+		thread = withGapsMarked(thread)
+	}
+	messages, err := x.withFiles(ctx, thread)
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ func (r *run) ask(open interrupt) error {
 	if text == "" {
 		return nil
 	}
-	if !open.ResumesAlone && !r.session.Snapshots {
+	if !r.session.Snapshots {
 		asked := message{ID: r.id + "-" + open.ID, Role: roleAssistant, Content: quote(text)}
 		r.session.Messages = append(r.session.Messages, entry{message: asked})
 	}

@@ -13,7 +13,11 @@ import (
 	"github.com/parley/parley/internal/testing/expect"
 )
 
-const ids = "messages.#.id"
+// spoken leaves out the notes on messages that had no reply.
+const (
+	spoken = `messages.#(id!%"*-unanswered")#`
+	ids    = spoken + ".id"
+)
 
 func TestTheFirstInput(t *testing.T) {
 	r := newRig(t)
@@ -73,6 +77,13 @@ func TestTheCallsOfABrokenRunGoBackOnlyToAnAgentThatKeepsNoThread(t *testing.T) 
 	}
 }
 
+func TestALostMessageDoesNotLookAsIfItStillAsked(t *testing.T) {
+	r := newRig(t)
+	r.fails(r.say("refund", `{"type": "RUN_STARTED"}`), outside.Lost)
+	r.ok(r.say("next", finished))
+	r.has(r.last(), "messages.#.content", fmt.Sprintf(`["refund", %q, "next"]`, unanswered))
+}
+
 func TestATurnThatIsSentAgainIsTheSameRun(t *testing.T) {
 	r := newRig(t)
 	r.fails(r.say("hello", says("a", "half")), outside.Lost)
@@ -130,7 +141,7 @@ func TestAMessageNeverLooksEditedToAnAgentThatCompares(t *testing.T) {
 			_ = r.say("look", tc.events...)
 			r.past = []outside.Message{r.turn.Message}
 			r.ok(r.say("next", finished))
-			r.has(r.last(), "messages.#.content", tc.want)
+			r.has(r.last(), spoken+".content", tc.want)
 		})
 	}
 }
