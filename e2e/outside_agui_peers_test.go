@@ -55,8 +55,7 @@ func TestAnAGUIThreadKeepsTheRulesOfInterrupts(t *testing.T) {
 	completed(t, client.Ask("c", "thanks"), "re: thanks")
 	calls := peer.Calls()
 	equal(t, "calls", len(calls), 7)
-	const unanswered = "[No reply was given. The message may have been acted on.]"
-	equal(t, "the thread", calls[6].History, []string{"fly", "Which city?", "Oslo", "re: Oslo", "refund", unanswered, "yes", "re: yes", "refund", "approved: true"})
+	equal(t, "the thread", calls[6].History, []string{"fly", "Which city?", "Oslo", "re: Oslo", "refund", "yes", "re: yes", "refund", "approved: true"})
 	equal(t, "the thread's ID", calls[6].Session, calls[0].Session)
 }
 

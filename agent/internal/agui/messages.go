@@ -138,6 +138,7 @@ func fromSnapshot(snapshot []message, old []entry) []entry {
 }
 
 // paired returns the thread as models demand it: each call is followed by its result, and neither is there without the other.
+// Nor is reasoning there without what it led to.
 // The calls that wait on the interrupts in settled stay, since the agent is about to add their results.
 func paired(thread []entry, settled []interrupt) []entry {
 	waiting := map[string]bool{}
@@ -150,6 +151,9 @@ func paired(thread []entry, settled []interrupt) []entry {
 	for _, e := range slices.Backward(thread) {
 		if e.Role == roleTool {
 			results[e.ToolCallID] = e
+			continue
+		}
+		if e.Role == roleReasoning && (len(out) == 0 || out[len(out)-1].Role == roleUser) {
 			continue
 		}
 		var calls []toolCall
@@ -175,10 +179,11 @@ func paired(thread []entry, settled []interrupt) []entry {
 }
 
 // withGapsMarked puts a note after each earlier message that has no reply, so that it does not look as if it still asked for something.
-func withGapsMarked(thread []entry) (out []entry) {
+func withGapsMarked(thread []message) []message {
+	out := make([]message, 0, len(thread))
 	for i, e := range thread {
 		if i > 0 && e.Role == roleUser && thread[i-1].Role == roleUser {
-			out = append(out, entry{message: message{ID: thread[i-1].ID + "-unanswered", Role: roleAssistant, Content: quote(unanswered)}})
+			out = append(out, message{ID: thread[i-1].ID + "-unanswered", Role: roleAssistant, Content: quote(unanswered)})
 		}
 		out = append(out, e)
 	}

@@ -39,13 +39,12 @@ func (x *exchange) encodeInput(ctx context.Context, resume []resumeEntry) ([]byt
 	if resume != nil {
 		settled = x.session.Open
 	}
-	thread := paired(x.session.Messages, settled)
-	if !x.session.Snapshots {
-		thread = withGapsMarked(thread)
-	}
-	messages, err := x.withFiles(ctx, thread)
+	messages, err := x.withFiles(ctx, paired(x.session.Messages, settled))
 	if err != nil {
 		return nil, err
+	}
+	if !x.session.Snapshots {
+		messages = withGapsMarked(messages)
 	}
 	sender := x.turn.Message.Sender
 	in := input{

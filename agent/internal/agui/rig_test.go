@@ -143,13 +143,13 @@ func (r *rig) ok(err error) {
 	expect.NoError(r.t, err)
 }
 
-func (r *rig) fails(err error, fault outside.Fault) *outside.Error {
+func (r *rig) fails(err error, fault outside.Fault) outside.Error {
 	r.t.Helper()
 	failure, ok := errors.AsType[*outside.Error](err)
 	if !ok || failure.Fault != fault || strings.Contains(err.Error(), "private") {
 		r.t.Fatalf("want fault %d in the gateway's own words, got %#v", fault, err)
 	}
-	return failure
+	return *failure
 }
 
 // shown checks the last answer's events, less its dispatch.

@@ -13,11 +13,8 @@ import (
 	"github.com/parley/parley/internal/testing/expect"
 )
 
-// spoken leaves out the notes on messages that had no reply.
-const (
-	spoken = `messages.#(id!%"*-unanswered")#`
-	ids    = spoken + ".id"
-)
+// ids leaves out the notes on messages that had no reply.
+const ids = `messages.#(id!%"*-unanswered")#.id`
 
 func TestTheFirstInput(t *testing.T) {
 	r := newRig(t)
@@ -79,9 +76,10 @@ func TestTheCallsOfABrokenRunGoBackOnlyToAnAgentThatKeepsNoThread(t *testing.T) 
 
 func TestALostMessageDoesNotLookAsIfItStillAsked(t *testing.T) {
 	r := newRig(t)
-	r.fails(r.say("refund", `{"type": "RUN_STARTED"}`), outside.Lost)
+	r.ok(r.say("hello", says("a", "hi"), finished))
+	r.fails(r.say("refund", `{"type": "REASONING_MESSAGE_CHUNK", "messageId": "r", "delta": "hm"}`), outside.Lost)
 	r.ok(r.say("next", finished))
-	r.has(r.last(), "messages.#.content", fmt.Sprintf(`["refund", %q, "next"]`, unanswered))
+	r.has(r.last(), "messages.#.content", fmt.Sprintf(`["hello", "hi", "refund", %q, "next"]`, unanswered))
 }
 
 func TestATurnThatIsSentAgainIsTheSameRun(t *testing.T) {
@@ -125,7 +123,7 @@ func TestFilesAreSentInlineAndAgainUnchanged(t *testing.T) {
 }
 
 func TestAMessageNeverLooksEditedToAnAgentThatCompares(t *testing.T) {
-	without := fmt.Sprintf(`[%q, "next"]`, "look"+filesLeftOut)
+	without := fmt.Sprintf(`[%q, %q, "next"]`, "look"+filesLeftOut, unanswered)
 	for name, tc := range map[string]struct {
 		size   int64
 		events []string
@@ -141,7 +139,7 @@ func TestAMessageNeverLooksEditedToAnAgentThatCompares(t *testing.T) {
 			_ = r.say("look", tc.events...)
 			r.past = []outside.Message{r.turn.Message}
 			r.ok(r.say("next", finished))
-			r.has(r.last(), spoken+".content", tc.want)
+			r.has(r.last(), "messages.#.content", tc.want)
 		})
 	}
 }
