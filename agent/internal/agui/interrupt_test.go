@@ -235,3 +235,11 @@ func TestTheSenderIsToldWhenLangGraphOnlyRepeatsAnInterrupt(t *testing.T) {
 	r.ok(r.say("next", onInterrupt("Which city?"), finished))
 	r.shown("notice The agent was still waiting for an answer, and has not read your message.|text Which city?")
 }
+
+func TestALangGraphInterruptCanAskForApproval(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.say("refund", onInterrupt(`{"reason":"confirmation","message":"Sure?"}`), finished))
+	r.asked(`interrupt-0 confirmation Sure? {"reason":"confirmation","message":"Sure?"}`)
+	r.ok(r.decide([]bool{false}, finished))
+	r.has(r.last(), "forwardedProps.command", `{"resume": false}`)
+}
