@@ -171,3 +171,47 @@ func TestDoctorTriesThePublicURL(t *testing.T) {
 	w.Configure(harness.Agent(w.model.URL), fmt.Sprintf("server.public_url = %q", proxy.URL+"/elsewhere"))
 	contains(t, doctorSays(t, w.Gateway, "failed")["public_url polling"], "404", "correct server.public_url")
 }
+
+func TestDoctorNamesEachRemedyForAnOutsideAgent(t *testing.T) {
+	t.Parallel()
+	var posts atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			posts.Add(1)
+		}
+		if r.URL.Path == "/moved" {
+			http.Redirect(w, r, "/", http.StatusTemporaryRedirect)
+			return
+		}
+		http.NotFound(w, r)
+	}))
+	t.Cleanup(server.Close)
+	selfSigned := httptest.NewTLSServer(http.NotFoundHandler())
+	t.Cleanup(selfSigned.Close)
+	g := harness.New(t, fmt.Sprintf(`
+security.allow_sign_up = true
+agents = [
+  { id = "there", kind = "http", url = %[1]q },
+  { id = "moved", kind = "http", url = "%[1]s/moved" },
+  { id = "cardless", kind = "a2a", url = %[1]q },
+  { id = "untrusted", kind = "agui", url = %[2]q },
+  { id = "away", kind = "agui", url = "http://%[3]s" },
+  { id = "absent", kind = "acp", command = ["no-such-agent"], approval = "none" },
+  { id = "homeless", kind = "acp", command = ["true"], dir = "nowhere" },
+  { id = "mute", kind = "acp", command = ["true"] },
+]`, server.URL, selfSigned.URL, harness.FreeAddr(t)))
+
+	failed := doctorSays(t, g, "failed")
+	remedies := map[string]string{
+		"moved": "final url", "cardless": "no agent card", "untrusted": "valid certificate", "away": "start the agent",
+		"absent": "install the program", "homeless": "make that folder", "mute": "run its command by hand",
+	}
+	for id, remedy := range remedies {
+		contains(t, failed["agent "+id], remedy)
+	}
+	equal(t, "failed checks", len(failed), len(remedies))
+	equal(t, "turns sent", posts.Load(), 0)
+	warned := doctorSays(t, g, "warning")
+	contains(t, warned["access absent"], "allow_sign_up", "runs commands on this machine", `approval = "none"`)
+	contains(t, warned["folder absent"], "the configuration and the data folder", "set dir")
+}

@@ -85,3 +85,44 @@ func TestShellCompletion(t *testing.T) {
 	contains(t, g.Run("completion", "bash").Succeed(), "__start_parley")
 	contains(t, g.Run("__complete", "init", "--channel", "").Succeed(), "telegram")
 }
+
+func TestInitForAnOutsideAgent(t *testing.T) {
+	t.Parallel()
+	g := harness.New(t)
+	path := filepath.Join(g.Dir, "parley.toml")
+	for flags, refusal := range map[string]string{
+		"--kind mcp":                           "must be one of",
+		"--kind http":                          "--url is needed",
+		"--kind a2a --url localhost":           "nothing was written",
+		"--kind acp":                           "--command is needed",
+		"--kind acp --command 'coder'":         "double quotes",
+		"--kind acp --command coder --dir .":   "would hold the configuration and the data folder",
+		"--kind acp --command coder --url u":   "--url is not for an agent of kind acp",
+		"--kind acp --provider echo":           "--provider is not for",
+		"--provider echo --url http://a.test/": "--url is not for a provider",
+	} {
+		contains(t, g.Run(strings.Fields("init "+flags)...).Fail(), refusal)
+	}
+	_, err := os.Stat(path)
+	equal(t, "whether the refusals have left no file", os.IsNotExist(err), true)
+	written := func(flags ...string) (told, text string) {
+		told = g.Run(append([]string{"init", "--force"}, flags...)...).Succeed()
+		content, err := os.ReadFile(path)
+		must(t, err)
+		return told, string(content)
+	}
+
+	told, text := written("--kind", "http", "--url", "http://127.0.0.1:1/", "--api-key-env", "FLOW_KEY", "--channel", "telegram")
+	contains(t, told, "export AGENT_SIGNING_SECRET=whsec_", "export FLOW_KEY=...", "export TELEGRAM_BOT_TOKEN=...")
+	contains(t, text, `secret = "${AGENT_SIGNING_SECRET}"`, `"Bearer ${FLOW_KEY}"`)
+	equal(t, "whether the file has a secret or a provider", strings.Contains(text, "whsec_") || strings.Contains(text, "providers"), false)
+
+	must(t, os.WriteFile(filepath.Join(g.Dir, "my agent.js"), nil, 0o600))
+	told, text = written("--kind", "acp", "--command", `node  "my agent.js" acp`)
+	contains(t, told, "runs commands on this machine")
+	contains(t, text, `command = ["node", "/`, `/my agent.js", "acp"]`, `dir = "workspace"`)
+	equal(t, "warnings", len(doctorSays(t, g, "warning")), 0)
+	contains(t, doctorSays(t, g, "ok")["folder assistant"], "workspace holds neither")
+	_, err = os.Stat(filepath.Join(g.Dir, "workspace"))
+	must(t, err)
+}

@@ -120,11 +120,7 @@ func (t *terminalChat) converse(ctx context.Context) error {
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		act := t.say
-		if _, _, isCommand := wire.ParseCommand(line); isCommand {
-			act = t.execute
-		}
-		if err := act(ctx, line); err != nil {
+		if err := t.take(ctx, line); err != nil {
 			if !t.interactive || t.client.Err() != nil {
 				return err
 			}

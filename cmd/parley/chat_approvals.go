@@ -23,14 +23,14 @@ func describeApproval(a wire.Approval) string {
 
 // answerApproval sends /approve or /deny while a call waits. With no ID, it answers the oldest.
 func (t *terminalChat) answerApproval(ctx context.Context, name, id string, p *replyPrinter) {
-	id = cmp.Or(id, p.waiting[0])
+	id = cmp.Or(id, p.waiting[0].ID)
 	reply, err := t.command(ctx, name, id)
 	if err != nil {
 		reply.Message = err.Error()
 	}
 	// A conflict says that someone else has answered it.
 	if err == nil || reply.Code == wire.CodeConflict {
-		p.waiting = slices.DeleteFunc(p.waiting, func(other string) bool { return other == id })
+		p.waiting = slices.DeleteFunc(p.waiting, func(request wire.Approval) bool { return request.ID == id })
 	}
 	p.note(reply.Message)
 }

@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/parley/parley/server/rest"
 	"github.com/parley/parley/wire"
 )
 
@@ -18,7 +20,7 @@ func (t *terminalChat) execute(ctx context.Context, line string) error {
 	case "save":
 		return t.save(args)
 	case "retry":
-		return t.retry(ctx, args)
+		return t.followCommand(ctx, name, args)
 	}
 	reply, err := t.command(ctx, name, args)
 	if err != nil {
@@ -31,13 +33,48 @@ func (t *terminalChat) execute(ctx context.Context, line string) error {
 	return nil
 }
 
+// take carries out a line between replies. An outside agent's own command is a message to it.
+func (t *terminalChat) take(ctx context.Context, line string) error {
+	name, args, isCommand := wire.ParseCommand(line)
+	if !isCommand {
+		return t.say(ctx, line)
+	}
+	agents := t.offeredBy(line)
+	switch {
+	case name == "save" || agents == nil:
+		return t.execute(ctx, line)
+	case t.agent == "":
+		// The gateway knows which agent the conversation has. The name keeps its capitals.
+		return t.followCommand(ctx, strings.Fields(line)[0], args)
+	case slices.Contains(agents, t.agent):
+		return t.say(ctx, strings.TrimSpace(line))
+	}
+	return fmt.Errorf("the agent %s has no command /%s: try /help", t.agent, name)
+}
+
+// offeredBy returns the outside agents that offer the line's command. It finds none if their list cannot be read.
+func (t *terminalChat) offeredBy(line string) (agents []string) {
+	var models []rest.Model
+	if callGateway(t.cmd, http.MethodGet, "/api/providers/models", &models) != nil {
+		return nil
+	}
+	word := strings.Fields(line)[0]
+	for _, model := range models {
+		if slices.ContainsFunc(model.Commands, func(c wire.CommandInfo) bool { return "/"+c.Name == word }) {
+			agents = append(agents, model.AgentID)
+		}
+	}
+	return agents
+}
+
 func (t *terminalChat) command(ctx context.Context, name, args string) (wire.Reply, error) {
 	return t.request(ctx, wire.EventCommandExecute, wire.CommandRequest{ConversationID: t.conversation, Command: name, Args: args})
 }
 
-func (t *terminalChat) retry(ctx context.Context, args string) error {
+// followCommand is for a command that begins a turn.
+func (t *terminalChat) followCommand(ctx context.Context, name, args string) error {
 	return t.follow(ctx, func() (*replyPrinter, error) {
-		reply, err := t.command(ctx, "retry", args)
+		reply, err := t.command(ctx, name, args)
 		turnID, _ := reply.Data["turnId"].(string)
 		return &replyPrinter{turnID: wire.TurnID(turnID)}, err
 	})
@@ -70,7 +107,7 @@ func (t *terminalChat) interject(ctx context.Context, line string, p *replyPrint
 		// The gateway replaces only a turn that has ended.
 		t.stop(ctx, p)
 		t.input.held = slices.Insert(t.input.held, 0, line)
-	case isCommand && name != "retry" && len(t.input.held) == 0:
+	case isCommand && name != "retry" && len(t.input.held) == 0 && t.offeredBy(line) == nil:
 		p.endLine()
 		if len(p.files) > 0 {
 			t.latestFiles = p.files

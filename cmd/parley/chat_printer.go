@@ -21,9 +21,11 @@ type replyPrinter struct {
 
 	ours, midLine bool
 	failure       string
-	// waiting holds the IDs of the approvals that are open, oldest first.
-	waiting []string
-	files   []wire.Attachment
+	// waiting holds the approvals that are open, oldest first.
+	waiting []wire.Approval
+	// begun holds the IDs of the calls that have begun, and not ended.
+	begun []string
+	files []wire.Attachment
 }
 
 func (p *replyPrinter) show(event chatEvent) (done bool, err error) {
@@ -46,19 +48,41 @@ func (p *replyPrinter) show(event chatEvent) (done bool, err error) {
 	case event.name == wire.EventAgentFile:
 		p.addFile(event.Attachment)
 	case event.name == wire.EventToolStart:
-		p.waiting = nil
+		p.closeApprovalsOf(event.ToolCallID)
+		p.begun = append(p.begun, event.ToolCallID)
 		p.note("calling " + event.ToolName)
-	case event.name == wire.EventToolEnd && event.IsError:
-		p.note(event.ToolName + " did not succeed")
+	case event.name == wire.EventToolEnd:
+		p.endCall(event)
 	case event.name == wire.EventApprovalRequest:
-		p.waiting = append(p.waiting, event.ID)
-		p.note(describeApproval(event.Approval))
+		p.ask(event.Approval)
 	case event.name == wire.EventError:
 		p.failure = fmt.Sprintf("%s (%s)", event.Error, event.Code)
 	case event.name == wire.EventAgentEnd:
 		return p.end(event)
 	}
 	return false, nil
+}
+
+// ask shows a request. An outside agent begins a call before it asks, and may have several requests open.
+func (p *replyPrinter) ask(request wire.Approval) {
+	p.waiting = append(p.waiting, request)
+	if slices.Contains(p.begun, request.ToolCallID) {
+		p.note("that has to wait: " + describeApproval(request))
+	} else {
+		p.note(describeApproval(request))
+	}
+}
+
+func (p *replyPrinter) endCall(event chatEvent) {
+	p.closeApprovalsOf(event.ToolCallID)
+	p.begun = slices.DeleteFunc(p.begun, func(id string) bool { return id == event.ToolCallID })
+	if event.IsError {
+		p.note(event.ToolName + " did not succeed")
+	}
+}
+
+func (p *replyPrinter) closeApprovalsOf(callID string) {
+	p.waiting = slices.DeleteFunc(p.waiting, func(request wire.Approval) bool { return request.ToolCallID == callID })
 }
 
 // addFile shows a file once, although an answer that starts again repeats it.

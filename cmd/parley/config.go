@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +36,22 @@ func checkConfig(cmd *cobra.Command, _ []string) error {
 	if wantsJSON(cmd) {
 		return printJSON(cmd, map[string]any{"valid": true, "problems": []config.Problem{}, "resolved": config.Summarise(cfg)})
 	}
-	fmt.Printf("%s is valid. Providers: %d, agents: %d, channels: %d.\n",
-		cmp.Or(cfg.Path(), "There is no file, and the configuration from the environment"), len(cfg.Providers()), len(cfg.Agents()), len(cfg.Channels()))
+	fmt.Printf("%s is valid. Providers: %d, agents: %d%s, channels: %d.\n",
+		cmp.Or(cfg.Path(), "There is no file, and the configuration from the environment"),
+		len(cfg.Providers()), len(cfg.Agents()), outsideAmong(cfg.Agents()), len(cfg.Channels()))
 	return nil
+}
+
+// outsideAmong names the outside agents, which need no provider. It is empty if there are none.
+func outsideAmong(agents []config.Agent) string {
+	var named []string
+	for _, entry := range agents {
+		if entry.Outside != nil {
+			named = append(named, fmt.Sprintf("%s over %s", entry.ID, entry.Kind()))
+		}
+	}
+	if named == nil {
+		return ""
+	}
+	return " (" + strings.Join(named, ", ") + ")"
 }

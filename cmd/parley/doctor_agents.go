@@ -15,6 +15,9 @@ import (
 func (d *doctor) modelChecks() (checks []check) {
 	seenModels, seenUses := map[config.Model]bool{}, map[string]bool{}
 	for _, entry := range d.cfg.Agents() {
+		if entry.Outside != nil {
+			continue
+		}
 		for _, model := range append([]config.Model{entry.Model}, entry.Fallbacks...) {
 			use := fmt.Sprintf("%s %q %s", model, entry.Tools, entry.ExtraBody)
 			if seenUses[use] {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/parley/parley/config"
 )
 
 // starter is what a first channel on a platform needs.
@@ -41,6 +43,8 @@ func starterNames() (names []string) {
 
 // starterPlan is the answers to parley init. They hold no control character, so Go's quoting is TOML's.
 type starterPlan struct {
+	// outside is nil for an agent on a provider's model.
+	outside                     *outsidePlan
 	server                      modelServer
 	baseURL, model, keyVariable string
 	// channel is nil if there is to be none.
@@ -52,6 +56,9 @@ func (p starterPlan) variables() (names []string) {
 	if p.keyVariable != "" {
 		names = append(names, p.keyVariable)
 	}
+	if p.outside != nil && p.outside.kind == config.AgentHTTP {
+		names = append(names, signingSecretVariable)
+	}
 	if p.channel != nil {
 		for _, secret := range p.channel.secrets {
 			names = append(names, secret.variable)
@@ -59,6 +66,9 @@ func (p starterPlan) variables() (names []string) {
 	}
 	return names
 }
+
+// lineWriter adds a line to the file.
+type lineWriter func(format string, args ...any)
 
 func (p starterPlan) toml() string {
 	var text strings.Builder
@@ -69,8 +79,20 @@ func (p starterPlan) toml() string {
 [server]
 listen = "127.0.0.1:14242"
 # public_url = "https://chat.example.com"   # behind a proxy
+`)
+	if p.outside != nil {
+		write("%s", p.outside.toml(p.keyVariable))
+	} else {
+		p.writeModel(write)
+	}
+	if p.channel != nil {
+		p.writeChannel(write)
+	}
+	return text.String()
+}
 
-[[providers]]
+func (p starterPlan) writeModel(write lineWriter) {
+	write(`[[providers]]
 name = %q
 kind = %q`, p.server.name, p.server.kind)
 	if p.baseURL != "" {
@@ -90,10 +112,9 @@ system = "You are a helpful assistant."`, p.server.name+"/"+p.model)
 	if p.server.contextTokens > 0 {
 		write("context_tokens = %d   # the server drops what is over its window; raise both together", p.server.contextTokens)
 	}
-	if p.channel == nil {
-		return text.String()
-	}
+}
 
+func (p starterPlan) writeChannel(write lineWriter) {
 	write(`
 # docs/channels/%s.md tells how to set the bot up.
 [[channels]]
@@ -128,5 +149,4 @@ agent = "assistant"`)
 # history = 30   # when addressed, the agent also sees the principals' last 30 messages there that were not for it`,
 			strings.Join(p.channel.group, "\n# "), cmp.Or(p.person, "…"))
 	}
-	return text.String()
 }

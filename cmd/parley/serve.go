@@ -108,12 +108,19 @@ func listen(ctx context.Context, cfg config.Config, logger *slog.Logger) ([]net.
 
 func printWelcome(cmd *cobra.Command, cfg config.Config, invitation string) {
 	agent := cfg.Agents()[0]
-	fmt.Printf("Parley is listening on http://%s, with agent %q on %s.\n", cfg.Server().Listen, agent.ID, agent.Model)
+	answerer := "on " + agent.Model.String()
+	if agent.Outside != nil {
+		answerer = "of kind " + string(agent.Kind())
+	}
+	fmt.Printf("Parley is listening on http://%s, with agent %q %s.\n", cfg.Server().Listen, agent.ID, answerer)
+	if agent.Kind() == config.AgentACP {
+		fmt.Println(runsCommands)
+	}
 	if address := cfg.Server().TLS.Listen; address != "" {
 		fmt.Printf("It serves HTTPS on %s.\n", address)
 	}
 	for _, p := range cfg.Providers() {
-		if p.Name == agent.Model.Provider && p.Kind == config.KindEcho {
+		if agent.Outside == nil && p.Name == agent.Model.Provider && p.Kind == config.KindEcho {
 			fmt.Println("That is the echo provider: it repeats what you say, and is no model. For a real one, set ANTHROPIC_API_KEY\n" +
 				"or OPENAI_API_KEY (or OPENAI_BASE_URL and PARLEY_MODEL for a local server), or name it in parley.toml.")
 		}
