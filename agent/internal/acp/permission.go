@@ -1,14 +1,11 @@
 package acp
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
-	"fmt"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
-	"github.com/tidwall/gjson"
 
 	"github.com/parley/parley/agent/internal/outside"
 )
@@ -17,6 +14,8 @@ const (
 	noticeNoAllowOnce  = "The agent asked for a permission that it could not be given for just this once, so it was refused."
 	noticeOtherSession = "The agent asked for a permission on behalf of another session, so it was refused."
 )
+
+const inputWait = time.Second
 
 var cancelled = sdk.NewRequestPermissionOutcomeCancelled()
 
@@ -72,6 +71,7 @@ func (r *reply) permit(requestCtx context.Context, change toolCall) (allowed, de
 	if change.ToolCallID == "" {
 		change.ToolCallID = rand.Text()
 	}
+	r.awaitInput(change)
 	var request outside.Request
 	var callCtx context.Context
 	r.use(func() error {
@@ -105,72 +105,23 @@ func (r *reply) permit(requestCtx context.Context, change toolCall) (allowed, de
 	return allowed, err == nil
 }
 
-// withOtherMembers adds to an object the members that only the earlier one has. A request may repeat just a part of a call's
-// input, such as a command without the folder in which it runs.
-func withOtherMembers(input, earlier json.RawMessage) json.RawMessage {
-	own := decode[map[string]json.RawMessage](input)
-	others := gjson.ParseBytes(earlier)
-	if len(own) == 0 || !others.IsObject() {
-		return input
-	}
-	merged := bytes.Clone(bytes.TrimSuffix(input, []byte("}")))
-	for key, value := range others.ForEach {
-		if own[key.Str] == nil {
-			merged = fmt.Appendf(merged, ",%s:%s", key.Raw, value.Raw)
+// awaitInput lets a pending call's input catch up, if a part of it is about to be added to the request's. OpenCode announces a
+// command with the default folder, and its request may overtake the update that has the true one.
+func (r *reply) awaitInput(change toolCall) {
+	var changed chan struct{}
+	r.use(func() error {
+		call := r.calls[change.ToolCallID]
+		if call != nil && call.Status == "pending" && len(withOtherMembers(change.RawInput, call.RawInput)) > len(change.RawInput) {
+			changed = call.changed
 		}
+		return nil
+	})
+	if changed == nil {
+		return
 	}
-	return append(merged, '}')
-}
-
-type diff struct {
-	Path    string  `json:"path"`
-	OldText *string `json:"oldText"`
-	NewText string  `json:"newText"`
-}
-
-// arguments is what an approver sees: the call's input, inside an object if the agent has said more about the call.
-func (c toolCall) arguments() json.RawMessage {
-	all := struct {
-		Input     json.RawMessage `json:"arguments,omitempty"`
-		Locations json.RawMessage `json:"locations,omitempty"`
-		Diffs     []diff          `json:"diffs,omitempty"`
-		Notes     []string        `json:"notes,omitempty"`
-	}{Input: c.RawInput}
-	if !namesEveryPath(c.RawInput, c.Locations) {
-		all.Locations = c.Locations
+	select {
+	case <-changed:
+	case <-r.ctx.Done():
+	case <-time.After(inputWait):
 	}
-	for _, item := range decode[[]struct {
-		diff
-		Type    string
-		Content content
-	}](c.Content) {
-		if item.Type == "diff" {
-			all.Diffs = append(all.Diffs, item.diff)
-		} else if item.Content.Text != "" {
-			all.Notes = append(all.Notes, item.Content.Text)
-		}
-	}
-	if all.Locations == nil && all.Diffs == nil && all.Notes == nil {
-		return c.RawInput
-	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	// An approver must be able to read "a && b > c".
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(all) // Each part was valid JSON.
-	return bytes.TrimSpace(encoded.Bytes())
-}
-
-// namesEveryPath reports whether the locations would tell an approver nothing that the input does not.
-func namesEveryPath(input, locations json.RawMessage) bool {
-	named := map[string]bool{}
-	for _, value := range gjson.ParseBytes(input).ForEach {
-		named[value.Str] = true
-	}
-	for _, location := range decode[[]struct{ Path string }](locations) {
-		if !named[location.Path] {
-			return false
-		}
-	}
-	return true
 }

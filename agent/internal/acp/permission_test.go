@@ -74,6 +74,17 @@ func TestRequestsAreDecidedOnceEachInAnyOrder(t *testing.T) {
 		`permit 2 edit {"arguments":{"path":"/a.go","force":true},"locations":[{"path":"/b.go"}],"diffs":[{"path":"/a.go","oldText":"a","newText":"a && b"}]}`)
 }
 
+func TestARequestThatOvertakesItsCallsInputWaitsForIt(t *testing.T) {
+	turn, a := newRig(t).prompted("c", nil)
+	a.update("tool_call", `"toolCallId":"1","title":"bash","kind":"execute","status":"pending","rawInput":{"cwd":"/default"}`)
+	a.ask("1", `,"rawInput":{"command":"ls"}`, allOptions)
+	a.sync()
+	a.update("tool_call_update", `"toolCallId":"1","title":"ls","status":"in_progress","rawInput":{"command":"ls","cwd":"/true"}`)
+	a.expectOutcome("1", "no")
+	a.finish()
+	turn.expectEvents("dispatch", "tool 1 execute ls", `permit 1 execute {"command":"ls","cwd":"/true"}`)
+}
+
 func TestNoLastingAnswerIsGiven(t *testing.T) {
 	turn, a := newRig(t).prompted("c", nil)
 	a.ask("1", "", lastingOptions+`,{"optionId":"no","kind":"reject_once"}`)

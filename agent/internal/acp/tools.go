@@ -77,6 +77,8 @@ type openCall struct {
 	// ctx ends with the call, which withdraws a request for it.
 	ctx context.Context
 	end context.CancelFunc
+	// changed is closed at the call's next change.
+	changed chan struct{}
 }
 
 // remember merges a change into the open call, or begins one.
@@ -88,7 +90,9 @@ func (r *reply) remember(change toolCall) (*openCall, error) {
 		r.calls[change.ToolCallID] = call
 	} else {
 		r.heldBytes -= call.size()
+		close(call.changed)
 	}
+	call.changed = make(chan struct{})
 	call.toolCall = call.with(change)
 	r.heldBytes += call.size()
 	if r.heldBytes > maxHeldBytes {
