@@ -71,6 +71,8 @@ func (r *reply) permit(requestCtx context.Context, change toolCall) (allowed, de
 	if change.ToolCallID == "" {
 		change.ToolCallID = rand.Text()
 	}
+	// Only an update says how far the call has got.
+	change.Status = ""
 	r.awaitInput(change)
 	var request outside.Request
 	var callCtx context.Context

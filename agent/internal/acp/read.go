@@ -19,6 +19,8 @@ const (
 	maxRPCBytes = 8 << 20
 	// maxOpenRequests bounds the agent's requests that have no answer yet, each of which costs a goroutine.
 	maxOpenRequests = 64
+	// lineOverheadBytes is added to each line, so that a flood of short ones also reaches the limit soon.
+	lineOverheadBytes = 256
 )
 
 // message has the types of the SDK's own, so that the SDK can read whatever it is given.
@@ -37,7 +39,7 @@ func (c *connection) read(toSDK io.Writer) error {
 	output := bufio.NewReaderSize(c.process.Stdout, 64<<10)
 	for {
 		line, cut, readErr := c.nextLine(output)
-		if c.received.Load() > outside.MaxStreamBytes {
+		if c.received.Add(lineOverheadBytes) > outside.MaxStreamBytes {
 			return outside.Errorf(outside.Failed, "it sent more than %s", bytesize.Limit(outside.MaxStreamBytes))
 		}
 		var err error

@@ -137,6 +137,22 @@ func TestNonsenseFailsTheTurn(t *testing.T) {
 	}
 }
 
+func TestAFloodFailsTheTurn(t *testing.T) {
+	for name, flood := range map[string]string{"one line": strings.Repeat("x", 2<<20), "empty lines": strings.Repeat("\n", 10_000)} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			first, a := r.idle("c")
+			conn := r.client.pool.idle[0].session.conn
+			turn := r.start(first.next("again"), nil)
+			a.expectPrompt("again")
+			conn.received.Store(outside.MaxStreamBytes - 1<<20)
+			a.send(flood)
+			turn.expectFault(outside.Failed, "it sent more than 1")
+			a.expectExit()
+		})
+	}
+}
+
 func TestStopReasons(t *testing.T) {
 	r := newRig(t)
 	turn, a := r.idle("c")
