@@ -18,7 +18,7 @@ const codeAuthRequired = -32000
 func startError(err error) *outside.Error {
 	switch {
 	case errors.Is(err, child.ErrNoProgram):
-		return &outside.Error{Fault: outside.Refused, Cause: "its program was not found: check command, and the gateway's PATH", Err: err}
+		return outside.Errorf(outside.Refused, "its program was not found: check command, and the gateway's PATH")
 	case errors.Is(err, child.ErrNoDir):
 		return &outside.Error{Fault: outside.Refused, Cause: "its working folder was not found: check dir", Err: err}
 	}
