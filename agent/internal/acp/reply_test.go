@@ -113,10 +113,10 @@ func TestNoMessageReachesTheLog(t *testing.T) {
 	}
 	a.say("private")
 	a.refuse(`{"code":-32603,"message":"Internal error","data":{"details":"private reason"}}`)
-	fault := turn.expectFault(outside.Failed, "session/prompt with the error -32603")
-	expect.Equal(t, "what it said", fault.Said, "private reason")
+	said := turn.expectFault(outside.Failed, "session/prompt with the error -32603")
+	expect.Equal(t, "what it said", said, "private reason")
 	expect.Equal(t, "the events", turn.Events(), []string{"dispatch", "text private"})
-	log := r.logged() + fault.Error()
+	log := r.logged() + turn.err.Error()
 	expect.Contains(t, log, "agent.stdout")
 	expect.Equal(t, "a message is in the log", strings.Contains(log, "private"), false, log)
 }

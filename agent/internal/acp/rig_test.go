@@ -173,13 +173,13 @@ func (r *run) expectEvents(want ...string) {
 	expect.Equal(r.t, "the events", r.Events(), want)
 }
 
-func (r *run) expectFault(fault outside.Fault, cause string) *outside.Error {
+func (r *run) expectFault(fault outside.Fault, cause string) (said string) {
 	r.t.Helper()
 	got, ok := errors.AsType[*outside.Error](r.wait())
 	expect.Equal(r.t, "the error is the agent's", ok, true, r.err)
 	expect.Equal(r.t, "the fault", got.Fault, fault, got)
 	expect.Contains(r.t, got.Cause, cause)
-	return got
+	return got.Said
 }
 
 // agent is one process, as the test plays it.

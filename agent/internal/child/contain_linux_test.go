@@ -74,8 +74,10 @@ func TestAllEndsWhenTheGatewayIsKilled(t *testing.T) {
 	output, err := gateway.StdoutPipe()
 	expect.NoError(t, err)
 	expect.NoError(t, gateway.Start())
-	defer gateway.Wait()
-	defer gateway.Process.Kill()
+	t.Cleanup(func() {
+		_ = gateway.Process.Kill()
+		_ = gateway.Wait()
+	})
 	awaitReady(t, output)
 	expect.NoError(t, gateway.Process.Kill())
 	expectAllToEnd(t, output)
