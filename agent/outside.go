@@ -6,9 +6,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/internal/backoff"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/redact"
 	"github.com/parley/parley/wire"
 )

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/wire"
 )
 

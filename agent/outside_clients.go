@@ -10,8 +10,8 @@ import (
 	"github.com/parley/parley/agent/internal/acp"
 	"github.com/parley/parley/agent/internal/agui"
 	"github.com/parley/parley/agent/internal/httpagent"
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/outside"
 )
 
 func newOutsideClient(options outside.Options) (client outside.Client) {
@@ -33,7 +33,7 @@ func newOutsideClient(options outside.Options) (client outside.Client) {
 type outsideClients struct {
 	cfg       config.Config
 	logger    *slog.Logger
-	newClient func(outside.Options) outside.Client
+	overrides map[string]outside.Client
 	// closing counts the clients that are being closed in the background.
 	closing sync.WaitGroup
 
@@ -48,8 +48,8 @@ type sharedClient struct {
 	users int
 }
 
-func newOutsideClients(cfg config.Config, logger *slog.Logger) *outsideClients {
-	return &outsideClients{cfg: cfg, logger: logger, newClient: newOutsideClient, byID: map[string]*sharedClient{}}
+func newOutsideClients(cfg config.Config, logger *slog.Logger, overrides map[string]outside.Client) *outsideClients {
+	return &outsideClients{cfg: cfg, logger: logger, overrides: overrides, byID: map[string]*sharedClient{}}
 }
 
 // use returns the entry's client, which stays open until release is called.
@@ -64,7 +64,10 @@ func (cs *outsideClients) use(entry config.Agent) (client outside.Client, releas
 		}
 		shared = &sharedClient{options: options, users: 1}
 		options.Logger = cs.logger.With("agentId", entry.ID)
-		shared.Client = cs.newClient(options)
+		shared.Client = cs.overrides[entry.ID]
+		if shared.Client == nil {
+			shared.Client = newOutsideClient(options)
+		}
 		cs.byID[entry.ID] = shared
 	}
 	shared.users++

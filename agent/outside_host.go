@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/internal/bytesize"
 	"github.com/parley/parley/internal/fair"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/wire"
 )
 

@@ -4,31 +4,17 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/fair"
-)
-
-// These are what an OutsideJournal deals in.
-type (
-	// OutsideTurn is a turn as an outside agent is sent it.
-	OutsideTurn = outside.Turn
-	// OutsideMessage is a message of its conversation.
-	OutsideMessage = outside.Message
-	// OutsideFile is a file of such a message.
-	OutsideFile = outside.File
-	// Offers are the commands and models that an outside agent lets people choose from.
-	Offers = outside.Offers
-	// OfferedCommand is one of those commands.
-	OfferedCommand = outside.Command
+	"github.com/parley/parley/internal/outside"
 )
 
 // OutsideJournal is what a turn of an outside agent needs beside a Journal. Only the gateway implements it, and a release may add to it.
 // Load must come first. Only AwaitDecision may be called concurrently with other methods.
 type OutsideJournal interface {
 	// Load returns the turn, and whether an earlier run may have left the agent working on it.
-	Load(ctx context.Context) (turn OutsideTurn, dispatched bool, err error)
+	Load(ctx context.Context) (turn outside.Turn, dispatched bool, err error)
 	// History returns the messages before the turn's own. The agent's session has been sent the first seen of them.
-	History(ctx context.Context) (messages []OutsideMessage, seen int, err error)
+	History(ctx context.Context) (messages []outside.Message, seen int, err error)
 
 	// Keep sets the session's state, which is stored with the run's next commit.
 	Keep(state json.RawMessage)
@@ -39,7 +25,7 @@ type OutsideJournal interface {
 	// Undispatch takes the last Dispatch back. Call it only if the agent has certainly not taken the turn.
 	Undispatch(ctx context.Context) error
 	// Offer replaces what the agent offers.
-	Offer(ctx context.Context, offers Offers)
+	Offer(ctx context.Context, offers outside.Offers)
 
 	// Paragraph makes the next text begin a new paragraph.
 	Paragraph()

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/internal/bytesize"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/wire"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/redact"
 	"github.com/parley/parley/wire"
 )

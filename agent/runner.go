@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/agent/provider/openai"
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/redact"
 )
 
@@ -29,6 +30,8 @@ type Overrides struct {
 	Agents    map[string]Agent
 	Providers map[string]provider.Provider
 	Tools     map[string]tool.Source
+	// Clients are for the gateway's own tests. Each speaks for an outside agent.
+	Clients map[string]outside.Client
 }
 
 // NewRunner opens no connection and starts no tool server until a turn needs one. It follows a cfg that is reloaded.
@@ -44,7 +47,7 @@ func NewRunnerWith(cfg config.Config, logger *slog.Logger, overrides Overrides) 
 		tools.Override(name, source)
 	}
 	return &Runner{
-		cfg: cfg, backends: newBackends(cfg, overrides.Providers), tools: tools, outside: newOutsideClients(cfg, logger),
+		cfg: cfg, backends: newBackends(cfg, overrides.Providers), tools: tools, outside: newOutsideClients(cfg, logger, overrides.Clients),
 		redactor: redactor, overrides: overrides.Agents,
 	}
 }

@@ -2034,7 +2034,7 @@ components:
       additionalProperties: false
       properties:
         id: {type: string}
-        step: {type: integer, description: Calls of one step ran in parallel.}
+        step: {type: integer, description: "Calls of one step ran in parallel. It is 0 for one that an outside agent made without asking, which has no arguments or result."}
         toolName: {type: string}
         server: {type: string}
         arguments: {type: string}

@@ -248,32 +248,3 @@ func (s *Service) SearchBatches(ctx context.Context, who auth.Principal, text st
 	}
 	return s.conversations.Search(ctx, who, text, limit, offset)
 }
-
-// ToolCalls lists the calls of the turn that a message begins or answers, in a conversation that the user may read.
-// Their results are whole, and secrets in their arguments are masked.
-func (s *Service) ToolCalls(ctx context.Context, who auth.Principal, name, messageID string) ([]store.ToolCall, error) {
-	list, err := s.ToolCallBatches(ctx, who, name, messageID)
-	if err != nil {
-		return nil, err
-	}
-	return list.ReadAll(ctx)
-}
-
-// ToolCallBatches is ToolCalls, to be read a batch at a time.
-func (s *Service) ToolCallBatches(ctx context.Context, who auth.Principal, name, messageID string) (batch.List[store.ToolCall], error) {
-	c, err := s.Conversation(ctx, who, name)
-	if err != nil {
-		return nil, err
-	}
-	id, err := wire.ParseMessageID(messageID)
-	if err != nil {
-		return nil, err
-	}
-	calls, err := store.ReportInBatches(ctx, s.store, string(who.UserID), func(ctx context.Context) (batch.List[store.ToolCall], error) {
-		return s.store.ToolCallBatches(ctx, c.ID, id)
-	})
-	return batch.Map(calls, func(_ context.Context, call store.ToolCall) (store.ToolCall, error) {
-		call.Arguments = s.agents.Redact(call.Arguments)
-		return call, nil
-	}), err
-}

@@ -59,9 +59,12 @@ func (a Approval) AuditDetail() string {
 
 const (
 	// stillHeld says that the run which asked is waiting with its agent. Once it is not, the request is void.
-	stillHeld    = `(turns.state = 'running' AND held_fence = turns.fence AND turns.node_id IN ` + liveNodes + `)`
+	stillHeld = `(turns.state = 'running' AND held_fence = turns.fence
+		AND COALESCE((SELECT nodes.expires_at FROM nodes WHERE nodes.id = turns.node_id), 0) > now_ms())`
 	voidApproval = `held_fence <> 0 AND NOT ` + stillHeld
-	openApproval = `tool_calls.state = 'pending' AND expires_at > now_ms() AND (turns.state = 'waiting' OR ` + stillHeld + `) AND NOT stop_requested`
+	// The list of states is that of the index turns_one_active, so that only active turns are read.
+	openApproval = `tool_calls.state = 'pending' AND expires_at > now_ms() AND NOT stop_requested
+		AND turns.state IN ('running', 'waiting') AND (turns.state = 'waiting' OR ` + stillHeld + `)`
 
 	// approvalOrder keeps the calls of one step, which may share a time, as the model made them.
 	approvalOrder = `tool_calls.created_at, place, approval_id`
@@ -102,8 +105,8 @@ func (s *Store) OpenApprovals(ctx context.Context, tenant, person, after string,
 // OpenApprovalBatches is OpenApprovals, to be read a batch at a time.
 func (s *Store) OpenApprovalBatches(ctx context.Context, tenant, person, after string, limit int) (batch.List[Approval], error) {
 	const cursor = ` FROM tool_calls WHERE approval_id = $3`
-	rows, err := all(s.read(ctx), sizedKey, `SELECT approval_id, octet_length(tool_calls.detail) FROM turns JOIN tool_calls USING (conversation_id, seq)
-		WHERE turns.tenant = $1 AND `+openApproval+` AND $2 IN ('', person)
+	rows, err := all(s.read(ctx), sizedKey, `SELECT approval_id, octet_length(tool_calls.detail) FROM turns CROSS JOIN tool_calls
+		WHERE tool_calls.conversation_id = turns.conversation_id AND tool_calls.seq = turns.seq AND turns.tenant = $1 AND `+openApproval+` AND $2 IN ('', person)
 			AND (`+approvalOrder+`) > (COALESCE((SELECT created_at`+cursor+`), 0), COALESCE((SELECT place`+cursor+`), 0), $3)
 		ORDER BY `+approvalOrder+` LIMIT $4`, tenant, person, after, limit)
 	return batchesOf(s, rows, (*Approval).columns, selectApprovals+` WHERE approval_id`+inKeys+` ORDER BY `+approvalOrder), err

@@ -15,13 +15,14 @@ const module = "github.com/parley/parley/"
 var mayImport = map[string][]string{
 	"server":     {"plugin", "chat", "auth", "store", "bus", "config", "wire", "api", "console"},
 	"plugin":     {"chat", "auth", "store", "bus", "config", "wire"},
-	"chat":       {"agent", "auth", "store", "bus", "config", "wire"},
-	"agent":      {"config", "wire"},
+	"chat":       {"agent", "outside", "auth", "store", "bus", "config", "wire"},
+	"agent":      {"outside", "config", "wire"},
 	"auth":       {"store", "bus", "config", "wire"},
 	"store":      {"wire"},
 	"bus":        {"wire"},
 	"config":     {"wire"},
 	"internal":   {"wire"},
+	"outside":    {"agent", "config", "wire"},
 	"plugin/sdk": {"wire"},
 	"sdktest":    {"plugin/sdk", "server", "wire"},
 	"plugins":    {"plugin/sdk", "wire"},
@@ -56,6 +57,9 @@ func partOf(pkg string) string {
 		return "sdktest"
 	case strings.HasPrefix(pkg, "plugin/sdk"):
 		return "plugin/sdk"
+	case strings.HasPrefix(pkg, "internal/outside"):
+		// It belongs to agent, but package chat must see it too.
+		return "outside"
 	case strings.HasPrefix(pkg, "internal/testing/"):
 		return "internal/testing"
 	}

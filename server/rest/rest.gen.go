@@ -1282,7 +1282,7 @@ type ToolCall struct {
 	// State A call whose turn was stopped before anyone decided stays `pending`.
 	State CallState `json:"state"`
 
-	// Step Calls of one step ran in parallel.
+	// Step Calls of one step ran in parallel. It is 0 for one that an outside agent made without asking, which has no arguments or result.
 	Step     int    `json:"step"`
 	ToolName string `json:"toolName"`
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside/outsidetest"
+	"github.com/parley/parley/internal/outside/outsidetest"
 )
 
 func TestAStopCancelsTheTask(t *testing.T) {

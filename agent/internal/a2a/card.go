@@ -14,9 +14,9 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/bytesize"
 	"github.com/parley/parley/internal/origin"
+	"github.com/parley/parley/internal/outside"
 )
 
 const (

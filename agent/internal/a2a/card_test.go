@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/parley/parley/agent/internal/oncehttp"
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 func offer(address, binding, version string) string {

@@ -7,8 +7,8 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/parley/parley/agent/internal/outside"
-	"github.com/parley/parley/agent/internal/outside/outsidetest"
+	"github.com/parley/parley/internal/outside"
+	"github.com/parley/parley/internal/outside/outsidetest"
 )
 
 const lostNotice = "notice " + outside.SessionLost

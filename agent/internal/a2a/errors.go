@@ -12,8 +12,8 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
 	"github.com/parley/parley/agent/internal/oncehttp"
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/bytesize"
+	"github.com/parley/parley/internal/outside"
 )
 
 // These are the Err of an *outside.Error.

@@ -11,8 +11,8 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/origin"
+	"github.com/parley/parley/internal/outside"
 )
 
 // maxFiles ends a flood. The host has its own, lower limit on what a reply keeps.

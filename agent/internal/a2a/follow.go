@@ -9,8 +9,8 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/backoff"
+	"github.com/parley/parley/internal/outside"
 )
 
 // resume picks up the task of a turn that was dispatched.

@@ -8,8 +8,8 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/google/uuid"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/label"
+	"github.com/parley/parley/internal/outside"
 )
 
 const (

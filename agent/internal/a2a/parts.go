@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 // Agents built on Google's Agent Development Kit put their thoughts, drafts and tool calls among their results, under these metadata.

@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 // reply shows what an agent sends. The same thing may come as an event, in any number of copies of the task, and in

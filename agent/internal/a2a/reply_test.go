@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 // streamOf starts an agent that answers a message with these lines as its stream. A line that begins with a quote is an event's members.

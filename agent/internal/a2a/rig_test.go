@@ -19,9 +19,9 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 	"github.com/a2aproject/a2a-go/v2/a2asrv/taskstore"
 
-	"github.com/parley/parley/agent/internal/outside"
-	"github.com/parley/parley/agent/internal/outside/outsidetest"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/outside"
+	"github.com/parley/parley/internal/outside/outsidetest"
 	"github.com/parley/parley/wire"
 )
 

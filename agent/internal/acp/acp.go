@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 // timing is how long the client waits for an agent. Tests shorten it.

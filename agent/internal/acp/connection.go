@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/parley/parley/agent/internal/child"
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/panics"
 	"github.com/parley/parley/internal/ratelimit"
 )

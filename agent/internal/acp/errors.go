@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/parley/parley/agent/internal/child"
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 const codeAuthRequired = -32000

@@ -12,8 +12,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/label"
+	"github.com/parley/parley/internal/outside"
 )
 
 // methodSetModel came before configuration options, and some agents still have only it.

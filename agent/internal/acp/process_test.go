@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside"
-	"github.com/parley/parley/agent/internal/outside/outsidetest"
+	"github.com/parley/parley/internal/outside"
+	"github.com/parley/parley/internal/outside/outsidetest"
 	"github.com/parley/parley/internal/testing/expect"
 )
 

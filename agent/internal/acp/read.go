@@ -10,8 +10,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/bytesize"
+	"github.com/parley/parley/internal/outside"
 )
 
 const (

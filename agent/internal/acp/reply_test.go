@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parley/parley/agent/internal/outside"
-	"github.com/parley/parley/agent/internal/outside/outsidetest"
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/outside"
+	"github.com/parley/parley/internal/outside/outsidetest"
 	"github.com/parley/parley/internal/testing/expect"
 )
 

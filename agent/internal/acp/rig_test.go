@@ -20,9 +20,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/parley/parley/agent/internal/outside"
-	"github.com/parley/parley/agent/internal/outside/outsidetest"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/outside"
+	"github.com/parley/parley/internal/outside/outsidetest"
 	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/wire"
 )

@@ -8,8 +8,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/panics"
 )
 

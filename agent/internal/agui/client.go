@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/agent/internal/oncehttp"
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 // maxCancelRuns bounds the runs that are spent on an agent that answers each cancellation with another interrupt.

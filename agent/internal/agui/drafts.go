@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/bytesize"
+	"github.com/parley/parley/internal/outside"
 )
 
 const (

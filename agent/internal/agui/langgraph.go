@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/bytesize"
+	"github.com/parley/parley/internal/outside"
 )
 
 // onCustom notes an on_interrupt event, which by default is LangGraph's only word of an interrupt.

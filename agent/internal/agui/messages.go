@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/internal/outside"
 )
 
 const (

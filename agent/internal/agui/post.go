@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/parley/parley/agent/internal/oncehttp"
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 const protocolVersion = "1.0"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 )
 
 type resumeEntry struct {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/parley/parley/agent/internal/oncehttp"
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/outside"
 )
 
 // event has the fields of every event that is read.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/internal/outside"
 )
 
 // maxUnstreamed bounds the messages of a snapshot that are compared with what has been shown.

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/parley/parley/agent/internal/oncehttp"
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/internal/bytesize"
+	"github.com/parley/parley/internal/outside"
 )
 
 const (

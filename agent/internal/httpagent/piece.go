@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/parley/parley/agent/internal/oncehttp"
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/outside"
 )
 
 // piece is a whole JSON answer, or one event of a stream. A null is the same as a field that is left out.

@@ -3,7 +3,7 @@ package httpagent
 import (
 	"encoding/json"
 
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/wire"
 )
 

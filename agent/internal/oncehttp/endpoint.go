@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/internal/bytesize"
+	"github.com/parley/parley/internal/outside"
 )
 
 // drainTimeout is how long Answer.Drain waits for an agent that has said its last word.

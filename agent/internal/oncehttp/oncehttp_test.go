@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/parley/parley/agent/internal/outside"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/testing/expect"
 )
 

@@ -5,16 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parley/parley/agent"
 	"github.com/parley/parley/chat/internal/intake"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/wire"
 )
 
 // agentCommands are those that an outside agent offers, less any whose name the gateway has. They reach it as messages.
-func (d *Dispatcher) agentCommands(entry config.Agent, onChannel bool) []agent.OfferedCommand {
-	return slices.DeleteFunc(slices.Clone(d.Conversations.Offers.Of(entry).Commands), func(c agent.OfferedCommand) bool {
+func (d *Dispatcher) agentCommands(entry config.Agent, onChannel bool) []outside.Command {
+	return slices.DeleteFunc(slices.Clone(d.Conversations.Offers.Of(entry).Commands), func(c outside.Command) bool {
 		_, taken := find(strings.ToLower(c.Name), "", onChannel)
 		return taken
 	})

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/parley/parley/agent"
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/periodic"
 	"github.com/parley/parley/store"
 )
@@ -63,7 +63,7 @@ func (o *Offers) refresh(ctx context.Context) error {
 	defer o.writing.Unlock()
 	rows, err := o.Store.AgentOffers(ctx)
 	for _, row := range rows {
-		var offers agent.Offers
+		var offers outside.Offers
 		if err := json.Unmarshal([]byte(row.Offers), &offers); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (o *Offers) refresh(ctx context.Context) error {
 }
 
 // Set replaces what an agent offers. It writes only if that has changed.
-func (o *Offers) Set(ctx context.Context, agentID string, offers agent.Offers) error {
+func (o *Offers) Set(ctx context.Context, agentID string, offers outside.Offers) error {
 	offers = o.sound(offers)
 	if known, _ := o.byAgent.Load(agentID); reflect.DeepEqual(known, offers) {
 		return nil
@@ -89,13 +89,13 @@ func (o *Offers) Set(ctx context.Context, agentID string, offers agent.Offers) e
 	return nil
 }
 
-func (o *Offers) sound(offers agent.Offers) (kept agent.Offers) {
+func (o *Offers) sound(offers outside.Offers) (kept outside.Offers) {
 	oneLine := func(text string) string {
 		return clip.Middle(strings.Join(strings.Fields(o.Redact(text)), " "), maxDescriptionBytes)
 	}
 	for _, c := range offers.Commands {
 		if len(kept.Commands) < maxOfferedCommands && offeredCommand.MatchString(c.Name) {
-			kept.Commands = append(kept.Commands, agent.OfferedCommand{Name: c.Name, Description: oneLine(c.Description), Hint: oneLine(c.Hint)})
+			kept.Commands = append(kept.Commands, outside.Command{Name: c.Name, Description: oneLine(c.Description), Hint: oneLine(c.Hint)})
 		}
 	}
 	for _, model := range offers.Models {
@@ -107,12 +107,12 @@ func (o *Offers) sound(offers agent.Offers) (kept agent.Offers) {
 }
 
 // Of returns what an agent offers. Only those of kind ACP offer anything.
-func (o *Offers) Of(entry config.Agent) agent.Offers {
+func (o *Offers) Of(entry config.Agent) outside.Offers {
 	if entry.Kind() != config.AgentACP {
-		return agent.Offers{}
+		return outside.Offers{}
 	}
 	known, _ := o.byAgent.Load(entry.ID)
-	offers, _ := known.(agent.Offers)
+	offers, _ := known.(outside.Offers)
 	return offers
 }
 

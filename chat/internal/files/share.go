@@ -13,6 +13,7 @@ import (
 
 	"github.com/parley/parley/agent"
 	"github.com/parley/parley/auth"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -28,11 +29,11 @@ var errNoLink = wire.Errorf(wire.CodeNotFound, "this link has expired, or its fi
 
 // Share returns attachments as an outside agent gets them, with links that work for a turn of that timeout.
 // Transcripts has the text of the voice notes among them, each under a label.
-func (t *Turn) Share(ctx context.Context, attachments []wire.Attachment, timeout time.Duration) (files []agent.OutsideFile, transcripts string, err error) {
+func (t *Turn) Share(ctx context.Context, attachments []wire.Attachment, timeout time.Duration) (files []outside.File, transcripts string, err error) {
 	var spoken []string
 	for _, a := range attachments {
 		if !isUpload(a) {
-			files = append(files, agent.OutsideFile{Name: a.Name, MimeType: a.MimeType, URL: a.URL})
+			files = append(files, outside.File{Name: a.Name, MimeType: a.MimeType, URL: a.URL})
 			continue
 		}
 		file, err := t.files.Store.Attachment(ctx, a.ID)
@@ -47,7 +48,7 @@ func (t *Turn) Share(ctx context.Context, attachments []wire.Attachment, timeout
 		if err != nil {
 			return nil, "", err
 		}
-		files = append(files, agent.OutsideFile{
+		files = append(files, outside.File{
 			Name: a.Name, MimeType: a.MimeType, URL: link, Size: file.Size,
 			Open: func(ctx context.Context) (io.Reader, error) { return t.files.Store.OpenAttachment(ctx, file), nil },
 			Text: func(ctx context.Context, limit int) (string, error) { return t.textOf(ctx, file, limit) },

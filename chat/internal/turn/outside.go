@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/fair"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -57,7 +58,7 @@ type outsideJournal struct {
 	loadedEnd int
 }
 
-func (j *outsideJournal) Load(ctx context.Context) (turn agent.OutsideTurn, dispatched bool, err error) {
+func (j *outsideJournal) Load(ctx context.Context) (turn outside.Turn, dispatched bool, err error) {
 	if err := j.load(ctx); err != nil {
 		return turn, false, err
 	}
@@ -78,11 +79,11 @@ func (j *outsideJournal) Load(ctx context.Context) (turn agent.OutsideTurn, disp
 	return turn, j.dispatched, nil
 }
 
-func (j *outsideJournal) History(ctx context.Context) ([]agent.OutsideMessage, int, error) {
+func (j *outsideJournal) History(ctx context.Context) ([]outside.Message, int, error) {
 	return j.past.messages(ctx)
 }
 
-func (j *outsideJournal) Offer(ctx context.Context, offers agent.Offers) {
+func (j *outsideJournal) Offer(ctx context.Context, offers outside.Offers) {
 	if err := j.run.deps.Offers.Set(ctx, j.turn.AgentID, offers); err != nil {
 		j.run.logger.Warn("could not store an agent's commands and models", "event", "agent.offers", "error", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/chat/internal/people"
 	"github.com/parley/parley/chat/internal/wording"
 	"github.com/parley/parley/internal/clip"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -33,7 +34,7 @@ type outsideHistory struct {
 func (o *outsideHistory) own() store.Message { return o.stored[len(o.stored)-1] }
 
 // load returns a turn that has its message and context.
-func (o *outsideHistory) load(ctx context.Context, seen int64) (turn agent.OutsideTurn, err error) {
+func (o *outsideHistory) load(ctx context.Context, seen int64) (turn outside.Turn, err error) {
 	h := o.history
 	room := h.agent.ContextTokens * historyBytesPerToken
 	o.reach, o.seen = agent.Reach{Bytes: room, MessageBytes: room / 2}, seen
@@ -64,7 +65,7 @@ func (o *outsideHistory) load(ctx context.Context, seen int64) (turn agent.Outsi
 }
 
 // joinSteered puts the sender's messages that made way for this one, and that the agent never got, in front of it. They ask for an answer too.
-func (o *outsideHistory) joinSteered(ctx context.Context, turn *agent.OutsideTurn) error {
+func (o *outsideHistory) joinSteered(ctx context.Context, turn *outside.Turn) error {
 	own := o.own()
 	unsent := func(at int) bool {
 		return at >= 0 && o.stored[at].Seq() > o.seen && o.stored[at+1].Status == wire.StatusAborted && o.stored[at].SenderID == own.SenderID
@@ -90,7 +91,7 @@ func (o *outsideHistory) joinSteered(ctx context.Context, turn *agent.OutsideTur
 }
 
 // message is a sender's. Recent goes above it, and may be empty.
-func (o *outsideHistory) message(ctx context.Context, m store.Message, recent string) (agent.OutsideMessage, error) {
+func (o *outsideHistory) message(ctx context.Context, m store.Message, recent string) (outside.Message, error) {
 	message, err := o.withFiles(ctx, o.style.Message(m, recent), wording.Attachments(m))
 	message.ID = o.idOf(m.Seq(), "message")
 	message.Sender.ID, message.Sender.Name = string(m.SenderID), m.SenderName
@@ -100,12 +101,12 @@ func (o *outsideHistory) message(ctx context.Context, m store.Message, recent st
 	return message, err
 }
 
-func (o *outsideHistory) withFiles(ctx context.Context, text string, attachments []wire.Attachment) (agent.OutsideMessage, error) {
+func (o *outsideHistory) withFiles(ctx context.Context, text string, attachments []wire.Attachment) (outside.Message, error) {
 	files, transcripts, err := o.history.files.Share(ctx, attachments, o.history.agent.Outside.Timeout)
 	if transcripts != "" {
 		text = strings.TrimSpace(text + "\n\n" + transcripts)
 	}
-	return agent.OutsideMessage{Role: "user", Text: text, Files: files}, err
+	return outside.Message{Role: outside.RoleUser, Text: text, Files: files}, err
 }
 
 func (o *outsideHistory) idOf(seq int64, what string) string {
@@ -113,7 +114,7 @@ func (o *outsideHistory) idOf(seq int64, what string) string {
 }
 
 // messages returns the earlier messages, and how many of them the agent has been sent.
-func (o *outsideHistory) messages(ctx context.Context) (messages []agent.OutsideMessage, seen int, err error) {
+func (o *outsideHistory) messages(ctx context.Context) (messages []outside.Message, seen int, err error) {
 	if o.history.hasGiven {
 		messages, err = o.given(ctx)
 		return messages, 0, err
@@ -125,8 +126,8 @@ func (o *outsideHistory) messages(ctx context.Context) (messages []agent.Outside
 			return nil, 0, err
 		}
 		message.Text = clip.Middle(message.Text, o.reach.MessageBytes)
-		messages = append(messages, message, agent.OutsideMessage{
-			ID: o.idOf(asked.Seq(), "reply"), Role: "assistant", Text: clip.Middle(replyText(reply), o.reach.MessageBytes),
+		messages = append(messages, message, outside.Message{
+			ID: o.idOf(asked.Seq(), "reply"), Role: outside.RoleAssistant, Text: clip.Middle(replyText(reply), o.reach.MessageBytes),
 		})
 		if asked.Seq() <= o.seen {
 			seen = len(messages)
@@ -147,7 +148,7 @@ func replyText(reply store.Message) string {
 }
 
 // given is the history that came with the message, as far back as fits.
-func (o *outsideHistory) given(ctx context.Context) (messages []agent.OutsideMessage, err error) {
+func (o *outsideHistory) given(ctx context.Context) (messages []outside.Message, err error) {
 	h := o.history
 	encoded, err := h.store.Given(ctx, h.turn)
 	if err != nil {
@@ -164,14 +165,14 @@ func (o *outsideHistory) given(ctx context.Context) (messages []agent.OutsideMes
 			return nil, err
 		}
 		message.ID = o.idOf(h.turn.Seq, fmt.Sprint("given message ", i))
-		reply := agent.OutsideMessage{ID: o.idOf(h.turn.Seq, fmt.Sprint("given reply ", i)), Role: "assistant", Text: clip.Middle(turn.Reply, o.reach.MessageBytes)}
+		reply := outside.Message{ID: o.idOf(h.turn.Seq, fmt.Sprint("given reply ", i)), Role: outside.RoleAssistant, Text: clip.Middle(turn.Reply, o.reach.MessageBytes)}
 		if left -= len(message.Text) + len(reply.Text) + 2*agent.MessageOverhead; left < 0 {
 			break
 		}
 		messages = append(messages, reply, message)
 	}
 	if given.System != "" {
-		messages = append(messages, agent.OutsideMessage{ID: o.idOf(h.turn.Seq, "system"), Role: "system", Text: given.System})
+		messages = append(messages, outside.Message{ID: o.idOf(h.turn.Seq, "system"), Role: outside.RoleSystem, Text: given.System})
 	}
 	slices.Reverse(messages)
 	return messages, nil

@@ -23,7 +23,7 @@ type session struct {
 	record store.AgentSession
 	// changed says that the record has yet to be stored.
 	changed bool
-	// dispatched says that the agent may be working on the turn. seenBefore is record.Seen as it was before the last dispatch.
+	// dispatched says that the agent may be working on the turn. seenBefore is record.Seen as it was before that.
 	dispatched bool
 	seenBefore int64
 }
@@ -94,7 +94,9 @@ func (s *session) Dispatch(ctx context.Context) error {
 	if err := s.store.DispatchTurn(ctx, turn, stayHere); err != nil {
 		return err
 	}
-	s.seenBefore = s.record.Seen
+	if !s.dispatched {
+		s.seenBefore = s.record.Seen
+	}
 	s.record, s.changed, s.dispatched = sent, false, true
 	return nil
 }

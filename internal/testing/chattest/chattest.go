@@ -28,6 +28,7 @@ import (
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/testing/expect"
 	"github.com/parley/parley/store"
 )
@@ -88,9 +89,10 @@ type Gateway struct {
 	Bus    *bus.Bus
 	Config *config.Current
 
-	Model *Model
-	Tools *Tools
-	Agent *Agent
+	Model   *Model
+	Tools   *Tools
+	Agent   *Agent
+	Outside *Outside
 	// Ada and Bob are members, and Root is an admin.
 	Ada, Bob, Root auth.Principal
 
@@ -109,7 +111,7 @@ func Run(t *testing.T, extraConfig string, test func(*testing.T, *Gateway)) {
 	t.Parallel()
 	database := emptyDatabase()
 	synctest.Test(t, func(t *testing.T) {
-		g := &Gateway{t: t, dir: t.TempDir(), configText: baseConfig + extraConfig, Model: newModel(), Tools: &Tools{}, Agent: &Agent{}}
+		g := &Gateway{t: t, dir: t.TempDir(), configText: baseConfig + extraConfig, Model: newModel(), Tools: &Tools{}, Agent: &Agent{}, Outside: &Outside{}}
 		g.Config = config.NewCurrent(g.parseConfig())
 		expect.NoError(t, os.WriteFile(filepath.Join(g.dir, store.SQLiteFile), database, 0o600))
 		g.Store = Must(store.Open(t.Context(), g.dir, ""))
@@ -158,6 +160,7 @@ func (g *Gateway) serveAs(node *chat.Node) {
 		Agents:    map[string]agent.Agent{"scripted": g.Agent},
 		Providers: map[string]provider.Provider{"fake": g.Model},
 		Tools:     map[string]tool.Source{"office": g.Tools},
+		Clients:   map[string]outside.Client{"outside": g.Outside.client()},
 	})
 	g.t.Cleanup(agents.Close)
 	service := chat.New(chat.Deps{Config: g.Config, Store: g.Store, Bus: g.Bus, Node: node, Agents: agents, Logger: logger})

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/parley/parley/agent/internal/outside"
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/internal/fair"
+	"github.com/parley/parley/internal/outside"
 )
 
 // Host implements outside.Host. Set its exported fields before its first use.
