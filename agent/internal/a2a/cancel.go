@@ -51,7 +51,7 @@ func (r *run) cancel(ctx context.Context, id sdk.TaskID) bool {
 	if err == nil || errors.Is(err, sdk.ErrTaskNotCancelable) || errors.Is(err, sdk.ErrTaskNotFound) {
 		return true
 	}
-	r.client.options.Logger.Warn("an agent's task could not be cancelled, and may still be running", "agent", r.client.options.AgentID, "error", err)
+	r.client.options.Logger.Warn("an agent's task could not be cancelled, and may still be running", "event", "agent.cancel_failed", "error", err)
 	return false
 }
 

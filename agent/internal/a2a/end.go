@@ -13,8 +13,8 @@ import (
 var badEnds = map[sdk.TaskState]outside.Error{
 	sdk.TaskStateFailed:       {Fault: outside.Failed, Cause: "its task failed"},
 	sdk.TaskStateCanceled:     {Fault: outside.Failed, Cause: "its task was cancelled"},
-	sdk.TaskStateRejected:     {Fault: outside.Refused, Cause: "it rejected the task"},
-	sdk.TaskStateAuthRequired: {Fault: outside.Refused, Cause: "its task needs a sign-in or a permission"},
+	sdk.TaskStateRejected:     {Fault: outside.Failed, Cause: "it rejected the task"},
+	sdk.TaskStateAuthRequired: {Fault: outside.Failed, Cause: "its task needs a sign-in or a permission"},
 }
 
 const noQuestion = "The agent is waiting for your answer."

@@ -45,7 +45,7 @@ func (r *run) answer(ctx context.Context) error {
 		if r.state.Context == "" && errors.Is(broken, sdk.ErrInvalidParams) {
 			r.state.AgentChoosesContext = true
 		}
-		return cmp.Or(r.host.Save(ctx, r.state.encode()), broken)
+		return cmp.Or(r.host.Keep(r.state.encode()), broken)
 	}
 }
 
