@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,20 @@ func TestADirectMessageIsTheReply(t *testing.T) {
 		s := newSession(t, a.URL)
 		s.want("one", "text Hello.")
 		s.want("two", "text Hello.")
+	})
+}
+
+func TestAnAnswerThatIsOnlyAWorkingStatusIsTheReply(t *testing.T) {
+	inEachMode(t, func(t *testing.T, m mode) {
+		a := startAgent(t, m, func(j *job) {
+			j.begin()
+			j.status(sdk.TaskStateWorking, "42")
+			j.complete()
+		})
+		got, err := newSession(t, a.URL).say("go")
+		// Whether a poll sees the status as a thought depends on its moment.
+		got = slices.DeleteFunc(got, func(entry string) bool { return entry == "thought 42" })
+		wantShown(t, got, err, "text 42")
 	})
 }
 

@@ -52,10 +52,10 @@ func (r *run) lastWords(ctx context.Context, status sdk.TaskStatus) error {
 		return nil
 	}
 	// Some agents give their answer as a status while they work, or only in the task's history.
-	if r.reply.progress != "" && r.agent.streams {
-		return r.reply.write("", r.reply.progress)
+	if err := r.reply.say(ctx, r.lastInHistory(ctx)); err != nil || !r.reply.isEmpty() || r.reply.progress == "" {
+		return err
 	}
-	return r.reply.say(ctx, r.lastInHistory(ctx))
+	return r.reply.write("", r.reply.progress)
 }
 
 // lastInHistory returns the task's last message, or nil.

@@ -122,6 +122,13 @@ func isInternal(err error) bool {
 
 func isUnsupported(err error) bool { return errors.Is(err, sdk.ErrUnsupportedOperation) }
 
+// refusesSize knows the Python SDK's server too, which turns an HTTP 413 into an error of JSON-RPC.
+func refusesSize(err error) bool {
+	failure, ok := errors.AsType[*outside.Error](err)
+	isPython := ok && errors.Is(err, sdk.ErrInvalidRequest) && failure.Said == "Payload too large"
+	return isPython || hasStatus(err, http.StatusRequestEntityTooLarge)
+}
+
 var aboutContext = regexp.MustCompile(`(?i)context[ _-]?id|(unknown|expired|invalid|no such) context|context (not found|(has )?expired|does not exist)`)
 
 // refusesContext reports whether the agent has refused a message for its context. The protocol has no code for that,

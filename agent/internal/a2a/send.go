@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -91,7 +90,7 @@ func (r *run) amend(ctx context.Context, d *draft, unsent state, refusal error) 
 		d.waiting = nil
 		// The gateway's own proposal for a new session may be refused too, and then nothing is lost.
 		d.afresh = d.afresh || unsent.Context != ""
-	case hasStatus(refusal, http.StatusRequestEntityTooLarge) && !d.lean:
+	case refusesSize(refusal) && !d.lean:
 		d.lean = true
 	default:
 		return false
