@@ -86,7 +86,7 @@ func (c *Client) run(ctx context.Context, turn outside.Turn, host outside.Host, 
 	if err != nil {
 		r.cancelIfAbandoned(ctx, err)
 	}
-	return outside.Result{}, err
+	return outside.Result{}, withoutStatus(err)
 }
 
 // Check implements outside.Client. A card is often public, so it also asks for a task that does not exist, to try the credentials.
@@ -94,14 +94,14 @@ func (c *Client) Check(ctx context.Context) (string, error) {
 	ctx = withoutSDKLog(ctx)
 	agent, err := c.discover(ctx)
 	if err != nil {
-		return "", err
+		return "", withoutStatus(err)
 	}
 	if agent.needsExtension {
 		return "", outside.Errorf(outside.Refused, causeExtension)
 	}
 	_, err = agent.get(ctx, sdk.NewTaskID(), noHistory)
 	if err != nil && !errors.Is(err, sdk.ErrTaskNotFound) && !isUnsupported(err) {
-		return "", err
+		return "", withoutStatus(err)
 	}
 	found := "A2A 1.0 over " + string(agent.binding)
 	if agent.streams {

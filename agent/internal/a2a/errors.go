@@ -81,6 +81,15 @@ func checkStatus(resp *http.Response) error {
 	return failure
 }
 
+// withoutStatus is for an error that leaves the package, where the status would only repeat its cause.
+func withoutStatus(err error) error {
+	failure, ok := errors.AsType[*outside.Error](err)
+	if _, isStatus := errors.AsType[statusError](err); ok && isStatus {
+		failure.Err = nil
+	}
+	return err
+}
+
 func hasStatus(err error, status int) bool { return errors.Is(err, statusError(status)) }
 
 func hasFault(err error, fault outside.Fault) bool {
