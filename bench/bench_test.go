@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,13 @@ var (
 	runs   = flag.Int("runs", 3, "runs of each measure, at full size")
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	if os.Getenv(asACPAgent) != "" {
+		serveACP(os.Stdin, os.Stdout)
+		return
+	}
+	harness.Main(m)
+}
 
 // size picks between the full size and CI's.
 func size[T any](full, tiny T) T {

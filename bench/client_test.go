@@ -21,6 +21,8 @@ var dialer = websocket.Dialer{ReadBufferSize: 1024, WriteBufferPool: new(sync.Po
 type client struct {
 	*websocket.Conn
 	packet bytes.Buffer
+	// agentID is empty for the conversation's agent.
+	agentID string
 }
 
 // dial returns once the client has joined /chat.
@@ -82,7 +84,11 @@ func (c *client) send(conversation string, tokens int) error {
 }
 
 func (c *client) say(conversation, text string) error {
-	return c.write(`42/chat,["message",{"conversationId":%q,"clientMessageId":%q,"content":%q}]`, conversation, rand.Text(), text)
+	choice := ""
+	if c.agentID != "" {
+		choice = fmt.Sprintf(`,"agentId":%q`, c.agentID)
+	}
+	return c.write(`42/chat,["message",{"conversationId":%q,"clientMessageId":%q,"content":%q%s}]`, conversation, rand.Text(), text, choice)
 }
 
 // receive reads one turn, checks that its tokens are all there and in order, and appends each one's delay in milliseconds.

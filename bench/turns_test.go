@@ -43,14 +43,21 @@ func flushTime(t *testing.T, dir string) float64 {
 
 // modelTime is what the model itself takes for a request.
 func modelTime(t *testing.T, s *target, body string) float64 {
-	return medianTime(t, func(int) error {
-		response, err := http.Post(s.model.url, "text/plain", strings.NewReader(body))
-		if err == nil {
-			defer response.Body.Close()
-			_, err = io.Copy(io.Discard, response.Body)
-		}
+	return medianTime(t, func(int) error { return post(s.model.url, body) })
+}
+
+// post returns once it has read the whole answer.
+func post(url, body string) error {
+	response, err := http.Post(url, "text/plain", strings.NewReader(body))
+	if err != nil {
 		return err
-	})
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answers %s", url, response.Status)
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return err
 }
 
 func TestOneTurn(t *testing.T) {
