@@ -30,16 +30,13 @@ const ofTurn = (turnId: string) => approvals.value?.filter((approval) => approva
 
 export const waitsForApproval = (turnId: string) => ofTurn(turnId).length > 0;
 
-/** `asking` says that the reply has paused at a request for approval. */
-export function TurnApprovals({ turnId, asking }: { turnId: string; asking: boolean }) {
-  const cards = useSteady(ofTurn(turnId));
-  return (
-    <>
-      {cards.map(({ item, gone }) => <ApprovalCard key={item.id} approval={item} closed={gone} inChat />)}
-      {asking && approvalsError.value && <Alert>It waits for an approval, which could not be read. {approvalsError.value}</Alert>}
-    </>
-  );
+/** The cards of a turn's requests, by ID, in the order in which they came. Each has a key, so that it can be placed anywhere in a list. */
+export function useApprovalCards(turnId: string) {
+  return new Map(useSteady(ofTurn(turnId)).map(({ item, gone }) => [item.id, <ApprovalCard key={item.id} approval={item} closed={gone} inChat />]));
 }
+
+/** For a reply that has paused at a request for approval. */
+export const UnreadApprovals = () => approvalsError.value && <Alert>It waits for an approval, which could not be read. {approvalsError.value}</Alert>;
 
 /** A closed card keeps its size, so that the cards below it stay where they are. */
 export function ApprovalCard({ approval, closed, inChat }: { approval: Approval; closed: boolean; inChat?: boolean }) {
@@ -98,6 +95,7 @@ const verdicts: Record<string, [Tone, string] | undefined> = {
   denied: ["bad", ""],
   expired: ["warn", "Nobody approved it in time"],
   stopped: ["plain", "Nobody had decided"],
+  void: ["plain", "The agent stopped waiting for it"],
 };
 
 export function Verdict({ outcome = "waiting", by: { decider, deciderName } }: { outcome?: string; by: { decider?: string; deciderName?: string } }) {

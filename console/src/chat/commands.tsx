@@ -4,6 +4,7 @@ import { explain } from "../format";
 import { Markdown } from "../markdown/markdown";
 import { choicesSaved } from "./choice";
 import { type Draft, restoreDraft } from "./drafts";
+import { models } from "./lists";
 import { type Command, commands, request } from "./socket";
 
 export interface Invocation {
@@ -40,15 +41,20 @@ export function useAnswer(draftKey: string) {
   return { show, clear, view };
 }
 
+/** An outside agent's own commands come last. They are not the gateway's, so they are sent as ordinary messages. */
+function commandsFor(agentId?: string): Pick<Command, "name" | "description">[] {
+  return [...commands.value, ...(models.value?.find((model) => model.agentId === agentId && model.default)?.commands ?? [])];
+}
+
 /** The commands that the text may become. The focus stays in the text, whose field takes `attributes` and offers each key to `takesKey`. */
-export function useSuggestions(text: string, complete: (name: string) => void) {
+export function useSuggestions(text: string, agentId: string | undefined, complete: (name: string) => void) {
   const id = useId();
   const list = useRef<HTMLDivElement>(null);
   const [state, setState] = useState({ text, at: -1, closed: false });
   if (state.text !== text) setState({ text, at: -1, closed: false });
-  const matches = /^\/\w*$/.test(text) && !state.closed ? commands.value.filter(({ name }) => name.startsWith(text.slice(1))) : [];
+  const matches = /^\/\S*$/.test(text) && !state.closed ? commandsFor(agentId).filter(({ name }) => name.startsWith(text.slice(1))) : [];
   const active = state.text === text ? matches[state.at] : undefined;
-  const activeId = active && `${id}-${active.name}`;
+  const activeId = active && `${id}-${state.at}`;
   useLayoutEffect(() => {
     list.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
   }, [activeId]);
@@ -66,8 +72,8 @@ export function useSuggestions(text: string, complete: (name: string) => void) {
 
   const view = matches.length > 0 && (
     <div ref={list} id={id} class="suggestions card" role="listbox" aria-label="Commands" aria-activedescendant={activeId} tabIndex={0} onKeyDown={takesKey}>
-      {matches.map(({ name, description }) => (
-        <div key={name} id={`${id}-${name}`} role="option" aria-selected={name === active?.name} onClick={() => complete(name)}><code>/{name}</code><span>{description}</span></div>
+      {matches.map(({ name, description }, i) => (
+        <div key={i} id={`${id}-${i}`} role="option" aria-selected={!!active && i === state.at} onClick={() => complete(name)}><code>/{name}</code><span dir="auto">{description}</span></div>
       ))}
     </div>
   );

@@ -12,6 +12,8 @@ import { Notices } from "./notices";
 interface Props {
   /** Names the draft, which outlasts a reload. */
   draftKey: string;
+  /** Who will answer, if that is known. */
+  agentId?: string;
   submit: (draft: Draft) => void;
   /** Set while a turn is unanswered. */
   stop?: () => Promise<unknown>;
@@ -57,13 +59,13 @@ function HeldText({ text, remove }: { text: string; remove: () => void }) {
 
 const isReady = (draftKey: string) => !isBlank(draftOf(draftKey)) && uploadsOf(draftKey).length === 0;
 
-export function Composer({ draftKey, submit, stop, children }: Props) {
+export function Composer({ draftKey, agentId, submit, stop, children }: Props) {
   const edit = (change: Partial<Draft>) => editDraft(draftKey, change);
   const { text, held = [], files, refusal } = draftOf(draftKey);
   const uploading = uploadsOf(draftKey);
   const input = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  const suggestions = useSuggestions(text, (name) => {
+  const suggestions = useSuggestions(text, agentId, (name) => {
     edit({ text: `/${name} ` });
     input.current?.focus();
   });

@@ -40,6 +40,11 @@ export const refreshApprovals = refresher(approvals, () => everyPage((query) => 
 export const refreshSurfaces = refresher(surfaces, () => everyPage((query) => call(api.GET("/api/surfaces", { params: { query } }))), surfacesError);
 const refreshModels = refresher(models, () => call(api.GET("/api/providers/models")), modelsError);
 
+/** An ACP agent names its models and commands during its turns, and may change them with any. */
+export async function refreshOffers() {
+  if (models.value?.some(({ kind }) => kind === "acp")) await refreshModels();
+}
+
 const refresh = () => Promise.all([refreshMe(), refreshConversations(), refreshApprovals(), refreshSurfaces()]);
 
 async function catchUp() {
@@ -56,7 +61,7 @@ socket.on("approvals:changed", () => void refreshApprovals());
 /** Connects and keeps the lists fresh. Returns what ends that, and forgets them. */
 export function stayInTouch() {
   socket.connect();
-  const stopPolling = poll(() => Promise.all([refresh(), modelsError.value && refreshModels()]), 8000);
+  const stopPolling = poll(() => Promise.all([refresh(), modelsError.value ? refreshModels() : refreshOffers()]), 8000);
   return () => {
     stopPolling();
     socket.disconnect();

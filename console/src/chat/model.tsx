@@ -12,6 +12,24 @@ export function modelName(id: string) {
 
 export const answererOf = ({ usage }: Schemas["Message"]) => usage && modelName(`${usage.provider}/${usage.modelId}`);
 
+const protocols: Record<string, string | undefined> = { http: "HTTP", agui: "AG-UI", a2a: "A2A", acp: "ACP" };
+
+const isOfOutsideAgent = ({ kind = "model" }: Schemas["Model"]) => kind !== "model";
+
+export const isOutside = (agentId?: string) => !!models.value?.some((model) => model.agentId === agentId && isOfOutsideAgent(model));
+
+/** A reply does not name its agent, but its usage or its error shows the kind. */
+export function isFromOutside({ usage, error }: Schemas["Message"]) {
+  const model = usage && models.value?.find(({ id }) => id === `${usage.provider}/${usage.modelId}`);
+  return model ? isOfOutsideAgent(model) : error?.code === "agent_error" || error?.code === "agent_outcome_unknown";
+}
+
+/** An outside agent's default is no model, and would only repeat the agent's name. */
+function choiceName(model: Schemas["Model"]) {
+  const isAgentItself = isOfOutsideAgent(model) && model.default;
+  return `${model.agentId} · ${isAgentItself ? `${protocols[model.kind ?? ""] ?? "outside"} agent` : modelName(model.id)}`;
+}
+
 export function ModelPicker({ current, choose }: { current?: Choice; choose: (choice: Choice) => void }) {
   const all = models.value ?? [];
   const selected = all.findIndex((model) => model === offered(current));
@@ -23,7 +41,7 @@ export function ModelPicker({ current, choose }: { current?: Choice; choose: (ch
   return (
     <select class="quiet" aria-label="Agent and model" value={selected} onChange={onChange}>
       {selected < 0 && <option value={-1} disabled>{current.agentId} (not available)</option>}
-      {all.map((model, i) => <option key={i} value={i}>{model.agentId} · {modelName(model.id)}</option>)}
+      {all.map((model, i) => <option key={i} value={i}>{choiceName(model)}</option>)}
     </select>
   );
 }

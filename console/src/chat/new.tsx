@@ -21,6 +21,7 @@ export function NewChat() {
   const answer = useAnswer(newChat);
   // Without the list, it is for the gateway to say whether the model is still offered.
   const choice = models.value ? offered(preferred.value) : preferred.value;
+  const shown = choice ?? models.value?.find((model) => model.default);
 
   async function readConversation() {
     await call(api.GET("/api/conversations/{id}", byId(ref))).then(setConversation, (error: unknown) => isNotFound(error) && setConversation(undefined));
@@ -50,9 +51,9 @@ export function NewChat() {
         <p class="lead">What would you like to talk about?</p>
         <div class="dock">
           {answer.view}
-          <Composer draftKey={newChat} submit={submit}>
+          <Composer draftKey={newChat} agentId={(conversation ?? shown)?.agentId} submit={submit}>
             {conversation ? <ConversationModel conversation={conversation} changed={readConversation} /> : (
-              <ModelPicker current={choice ?? models.value?.find((model) => model.default)} choose={(chosen) => (preferred.value = chosen)} />
+              <ModelPicker current={shown} choose={(chosen) => (preferred.value = chosen)} />
             )}
           </Composer>
           {models.value?.every(({ provider }) => provider === "echo") && models.value.length > 0 && (

@@ -11,7 +11,7 @@ import { commandIn, execute, useAnswer } from "./commands";
 import { Composer, focusComposer } from "./composer";
 import { type Draft, draftOf, edits, isBlank, moveToNewChat } from "./drafts";
 import { refreshConversations, surfaces } from "./lists";
-import { ConversationModel, answererOf, modelName } from "./model";
+import { ConversationModel, answererOf, isOutside, modelName } from "./model";
 import { abandoned, outbox, send } from "./outbox";
 import { replacerOf, rescueEdits } from "./replace";
 import { offline, request } from "./socket";
@@ -55,10 +55,11 @@ export function Chat({ id, foundId }: { id: string; foundId?: string }) {
   const { first, showEarlier } = useFirstShown(turns.length, found < 0 ? edited : found);
   // What came before the last /new cannot be asked again.
   const firstReplaceable = conversation?.startsOver ? turns.length : turns.findLastIndex(({ prompt }) => prompt.startsOver);
+  const outside = isOutside(conversation?.agentId);
   const gone = thread.missing.value && unsent.length === 0;
   useLayoutEffect(() => {
-    if (thread.turns.value) rescueEdits(id, turns.slice(Math.max(0, firstReplaceable)));
-  }, [thread.turns.value, firstReplaceable]);
+    if (thread.turns.value) rescueEdits(id, outside ? [] : turns.slice(Math.max(0, firstReplaceable)));
+  }, [thread.turns.value, firstReplaceable, outside]);
 
   return (
     <>
@@ -134,7 +135,7 @@ function Dock({ thread }: { thread: Thread }) {
       {lastReply?.fallbackFor && lastReply.fallbackFor === conversation?.model && (
         <Alert tone="warn">{modelName(lastReply.fallbackFor)} gave no answer, so the last reply is from {answererOf(lastReply) ?? "a fallback model"}.</Alert>
       )}
-      <Composer draftKey={conversationId} submit={submit} stop={open > 0 ? stop : undefined}>
+      <Composer draftKey={conversationId} agentId={conversation?.agentId} submit={submit} stop={open > 0 ? stop : undefined}>
         {conversation && !conversation.channel && <ConversationModel conversation={conversation} changed={() => thread.sync()} />}
       </Composer>
     </div>

@@ -1,4 +1,4 @@
-// Asking a message again, and editing it. Either replaces its turn and all later ones.
+// Asking a message again, and editing it. Either replaces its turn and all later ones, unless an outside agent is involved.
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { explain, plural } from "../format";
 import { Alert } from "../ui/controls";
@@ -7,6 +7,7 @@ import { toast } from "../ui/toast";
 import { choicesSaved } from "./choice";
 import { fitToText, focusComposer, meansSend, pastedText } from "./composer";
 import { type Edit, edits, longestInField, restoreDraft } from "./drafts";
+import { isFromOutside, isOutside } from "./model";
 import { randomId } from "./outbox";
 import { request } from "./socket";
 import type { Thread, Turn } from "./thread";
@@ -15,13 +16,15 @@ export interface Replacer {
   messageId: string;
   /** How many later turns would go too. */
   later: number;
+  /** What an outside agent has done stands. So the message cannot be edited, and asking it again is a further message. */
+  repeats: boolean;
   /** Throws a Refusal. A repeat with the same ID starts nothing. */
   replace: (clientMessageId: string, content?: string) => Promise<void>;
   /** Opens the editor with this text, or changes the text in it. */
   edit: (text: string) => void;
 }
 
-export function replacerOf(thread: Thread, { prompt }: Turn, later: number): Replacer {
+export function replacerOf(thread: Thread, { prompt, reply }: Turn, later: number): Replacer {
   // The gateway refuses to remove a turn that `later` does not count.
   const lastMessageId = thread.turns.value?.at(-1)?.prompt.id;
   async function replace(clientMessageId: string, content?: string) {
@@ -30,7 +33,8 @@ export function replacerOf(thread: Thread, { prompt }: Turn, later: number): Rep
     await thread.sync();
     focusComposer();
   }
-  return { messageId: prompt.id, later, replace, edit: (text) => setEdit(prompt.id, { conversation: thread.ref, text }) };
+  const repeats = isOutside(thread.conversation.value?.agentId) || (!!reply && isFromOutside(reply));
+  return { messageId: prompt.id, later, repeats, replace, edit: (text) => setEdit(prompt.id, { conversation: thread.ref, text }) };
 }
 
 function setEdit(messageId: string, edit: Edit | undefined) {
@@ -51,9 +55,12 @@ export function rescueEdits(conversation: string, editable: Turn[]) {
 
 const alsoRemoves = (later: number) => `This also removes ${plural(later, "later message")} and ${later === 1 ? "its reply" : "their replies"}.`;
 
-export async function askAgain({ later, replace }: Replacer) {
+const mayRepeat = "What the agent has already done is not undone, so this may repeat an action. It is sent as a further message, and removes nothing.";
+
+export async function askAgain({ later, repeats, replace }: Replacer) {
   const id = randomId();
-  if (later === 0) await replace(id);
+  if (repeats) confirm("Send this message again?", mayRepeat, "Send again", () => replace(id));
+  else if (later === 0) await replace(id);
   else confirm("Answer this message again?", alsoRemoves(later), "Answer again", () => replace(id));
 }
 

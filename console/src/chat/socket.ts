@@ -23,7 +23,7 @@ export interface Events {
   "agent:thinking": About<{ text: string }>;
   "agent:tool:start": About<{ toolCallId: string; toolName: string }>;
   "agent:tool:end": About<{ toolCallId: string; isError: boolean }>;
-  "agent:approval": About<object>;
+  "agent:approval": About<{ approvalId: string; toolCallId: string }>;
   "agent:end": About<{ status: Schemas["TurnStatus"] | "retrying" }>;
   "account:changed": About<object>;
   "approvals:changed": About<object>;

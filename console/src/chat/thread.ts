@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { type Schemas, api, byId, call, everyPage, isNotFound } from "../api";
 import { explain } from "../format";
-import { conversations } from "./lists";
+import { conversations, refreshOffers } from "./lists";
 import { discard, outbox } from "./outbox";
 import { type Events, beforeRetry, isPassing, request, socket } from "./socket";
 
@@ -11,18 +11,19 @@ export type Part =
   | { kind: "text" | "thinking"; text: string }
   | { kind: "tool"; id: string; name: string; failed?: boolean }
   | { kind: "notice"; name: string; note: string }
-  | { kind: "approval" };
+  | { kind: "approval"; id: string; callId: string };
 
 /** A reply as it was streamed. */
 export interface Live {
   parts: Part[];
   files: Schemas["Attachment"][];
-  ended: boolean;
+  /** Set once the turn has ended. */
+  ending?: Schemas["TurnStatus"];
   /** What the turn waits for, until its next part. */
   waitsFor?: string;
 }
 
-const unbegun: Live = { parts: [], files: [], ended: false };
+const unbegun: Live = { parts: [], files: [] };
 
 export interface Turn {
   id: string;
@@ -79,13 +80,14 @@ export class Thread {
       this.on("agent:file", ({ attachment }) => this.change((live) => ({ ...live, files: [...live.files, attachment] }))),
       this.on("agent:text", ({ text }) => this.append("text", text)),
       this.on("agent:thinking", ({ text }) => this.append("thinking", text)),
-      this.on("agent:approval", () => this.changeParts((parts) => [...parts, { kind: "approval" }])),
+      this.on("agent:approval", ({ approvalId, toolCallId }) => this.changeParts((parts) => [...parts, { kind: "approval", id: approvalId, callId: toolCallId }])),
       this.on("agent:tool:start", ({ toolCallId, toolName }) => this.changeParts((parts) => [...parts, { kind: "tool", id: toolCallId, name: toolName }])),
       this.on("agent:tool:end", ({ toolCallId, isError }) => {
         this.changeParts((parts) => parts.map((part) => (part.kind === "tool" && part.id === toolCallId ? { ...part, failed: isError } : part)));
       }),
       this.on("agent:end", ({ status }) => {
-        this.change(({ parts, files }) => (status === "retrying" ? unbegun : { parts, files, ended: true }));
+        this.change(({ parts, files }) => (status === "retrying" ? unbegun : { parts, files, ending: status }));
+        void refreshOffers();
         this.streaming = "";
         void this.sync();
       }),
@@ -131,7 +133,7 @@ export class Thread {
   }
 
   private changeParts(change: (parts: Part[]) => Part[]) {
-    this.change(({ parts, files }) => ({ parts: change(parts), files, ended: false }));
+    this.change(({ parts, files }) => ({ parts: change(parts), files }));
   }
 
   private change(change: (live: Live) => Live) {

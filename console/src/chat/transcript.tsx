@@ -29,7 +29,9 @@ export function Transcript({ sent, found, showEarlier, children }: Props) {
     showEarlier?.();
   }
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => position.following && toEnd());
+    // Text may stream below a request that is open, and must not move its buttons from under the pointer.
+    const isDeciding = () => !!scroller.current?.querySelector(".approval:not(.closed):hover");
+    const observer = new ResizeObserver(() => position.following && !isDeciding() && toEnd());
     for (const element of [scroller.current, scroller.current?.firstElementChild]) if (element) observer.observe(element);
     return () => observer.disconnect();
   }, []);

@@ -6,7 +6,7 @@ import { cost, explain, plural } from "../format";
 import { Markdown } from "../markdown/markdown";
 import { Action, Alert, CopyButton, Time } from "../ui/controls";
 import { InChat, Named } from "../ui/names";
-import { TurnApprovals, waitsForApproval } from "./approval";
+import { UnreadApprovals, useApprovalCards, waitsForApproval } from "./approval";
 import { edits } from "./drafts";
 import { Files } from "./files";
 import { answererOf, modelName } from "./model";
@@ -71,30 +71,24 @@ interface TurnProps {
   replacer?: Replacer;
 }
 
-export function TurnView({ turn: { id, prompt, reply }, live, queued, found, replacer }: TurnProps) {
+const busy: Record<string, string | undefined> = { model: "the model", agent: "the agent" };
+
+export function TurnView({ turn, live, queued, found, replacer }: TurnProps) {
+  const { id, prompt, reply } = turn;
   const onChannel = !!prompt.channel && prompt.channel !== "api" && prompt.channel !== "desktop";
-  const ended = !!live?.ended;
-  const parts = ended || !reply ? live?.parts : undefined;
-  // What is streamed after a request for approval goes below its card.
-  const asked = (parts?.findLastIndex(({ kind }) => kind === "approval") ?? -1) + 1;
+  const cards = useApprovalCards(id);
+  const streamed = live && (live.ending || !reply) ? live : undefined;
   return (
     <div class={found ? "turn found" : "turn"}>
-      <Prompt content={prompt.content} files={prompt.attachments} quotes={prompt.quotes} replacer={replacer}>
+      <Prompt content={prompt.content} files={prompt.attachments} quotes={prompt.quotes} replacer={replacer?.repeats ? undefined : replacer}>
         {(onChannel || queued) && <span>{onChannel && <Origin prompt={prompt} />}{onChannel && queued && " · "}{queued && "Queued"}</span>}
       </Prompt>
       {!queued && (
         <article class="reply" aria-label="Reply" aria-busy={!reply}>
-          {parts ? <Streamed parts={parts.slice(0, asked)} prompt={prompt} ended={ended} /> : reply && (
-            <>
-              <Notices notices={reply.notices ?? []} />
-              {reply.thinking && <Thinking text={reply.thinking} />}
-              {!!reply.toolCalls && <StoredCalls prompt={prompt} count={reply.toolCalls} />}
-            </>
-          )}
-          <TurnApprovals turnId={id} asking={!reply && parts?.at(-1)?.kind === "approval"} />
-          {parts ? <Streamed parts={parts.slice(asked)} prompt={prompt} ended={ended} /> : reply && <Markdown text={reply.content} />}
+          {streamed ? streamedReply(streamed, prompt, cards) : storedReply(turn, cards)}
+          {!reply && live && mayBeAsking(live.parts) && <UnreadApprovals />}
           <Files files={reply ? reply.attachments : live?.files} />
-          {!reply && live?.waitsFor && <p role="status"><small>Waiting for {live.waitsFor === "model" ? "the model" : "the gateway"}, which is busy…</small></p>}
+          {!reply && live?.waitsFor && <p role="status"><small>Waiting for {busy[live.waitsFor] ?? "the gateway"}, which is busy…</small></p>}
           {reply ? <Outcome reply={reply} replacer={replacer} /> : !waitsForApproval(id) && <div class="typing" role="img" aria-label="Answering"><i /><i /><i /></div>}
         </article>
       )}
@@ -102,10 +96,35 @@ export function TurnView({ turn: { id, prompt, reply }, live, queued, found, rep
   );
 }
 
+/** An outside agent may go on streaming while a call that it has begun waits. */
+function mayBeAsking(parts: Part[]) {
+  const asked = callsAskedFor(parts);
+  return parts.at(-1)?.kind === "approval" || parts.some((part) => part.kind === "tool" && part.failed === undefined && asked.has(part.id));
+}
+
+const callsAskedFor = (parts: Part[]) => new Set(parts.flatMap((part) => (part.kind === "approval" ? [part.callId] : [])));
+
 const Thinking = ({ text }: { text: string }) => <Aside icon={Brain} label="Thinking"><p class="thinking">{text}</p></Aside>;
 
-function Streamed({ parts, prompt, ended }: { parts: Part[]; prompt: Schemas["Message"]; ended: boolean }) {
-  return parts.map((part, i) => {
+type Cards = ReturnType<typeof useApprovalCards>;
+
+// These two give one flat list with keys, so that a card keeps its state and the focus when one takes over from the other.
+
+function storedReply({ prompt, reply }: Turn, cards: Cards) {
+  return [
+    reply?.notices && <Notices key="notices" notices={reply.notices} />,
+    reply?.thinking && <Thinking key="thinking" text={reply.thinking} />,
+    !!reply?.toolCalls && <StoredCalls key="calls" prompt={prompt} count={reply.toolCalls} ending={reply.status} />,
+    ...cards.values(),
+    reply && <Markdown key="text" text={reply.content} />,
+  ];
+}
+
+/** Each card stands where its request was made, so that nothing which is streamed later comes above it. */
+function streamedReply({ parts, ending }: Live, prompt: Schemas["Message"], cards: Cards) {
+  const asked = callsAskedFor(parts);
+  const unplaced = new Map(cards);
+  const placed = parts.map((part, i) => {
     switch (part.kind) {
       case "text":
         return <Markdown key={i} text={part.text} />;
@@ -114,11 +133,12 @@ function Streamed({ parts, prompt, ended }: { parts: Part[]; prompt: Schemas["Me
       case "notice":
         return <Notices key={i} notices={[part]} />;
       case "tool":
-        return <LiveCall key={i} part={part} prompt={prompt} ended={ended} />;
+        return <LiveCall key={i} part={part} prompt={prompt} asked={asked.has(part.id)} ending={ending} />;
       case "approval":
-        return null;
+        return unplaced.delete(part.id) && cards.get(part.id);
     }
   });
+  return [...placed, ...unplaced.values()];
 }
 
 function Outcome({ reply, replacer }: { reply: Schemas["Message"]; replacer?: Replacer }) {
