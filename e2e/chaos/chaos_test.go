@@ -58,10 +58,17 @@ func passes(t *testing.T, report *crashcheck.Report) {
 // sender is one person in one conversation. Its methods give up when ctx ends.
 type sender interface {
 	conversation() *crashcheck.Conversation
+	// isOutside says that the conversation is with the outside agent.
+	isOutside() bool
 	say(ctx context.Context, message string)
 	// await answers approval requests, and returns once no more than atMost messages are unanswered.
 	await(ctx context.Context, atMost int)
 }
+
+// partner is a part of each sender.
+type partner struct{ withOutside bool }
+
+func (p partner) isOutside() bool { return p.withOutside }
 
 type run struct {
 	t         *testing.T
@@ -70,13 +77,15 @@ type run struct {
 	nodes     []*harness.Gateway
 	token     string
 	agent     *agent
+	outside   *outsideAgent
 	clients   []*client
 	platforms []*platform
 
-	began     time.Time
-	deck      []script
-	sent      atomic.Int64
-	approvals fakeplatform.Log[crashcheck.Act]
+	began             time.Time
+	deck, outsideDeck []script
+	sent              atomic.Int64
+	sentOutside       atomic.Int64
+	approvals         fakeplatform.Log[crashcheck.Act]
 	// toldToWait is signalled when a client hears that its turn waits for the model.
 	toldToWait chan struct{}
 
@@ -89,7 +98,9 @@ type run struct {
 
 func newRun(t *testing.T, nodes int) *run {
 	r := &run{t: t, random: rand.New(rand.NewPCG(*seed, 0)), toldToWait: make(chan struct{}, 1)}
-	r.deck = r.newDeck()
+	r.deck = r.newDeck(false)
+	r.outsideDeck = r.newDeck(true)
+	r.outside = r.startOutsideAgent()
 	r.agent = r.startAgent(nodes > 1)
 	r.platforms = []*platform{r.newDiscord(), r.newTelegram()}
 	first := harness.New(t, r.config()...)
@@ -114,7 +125,7 @@ func newCluster(t *testing.T) *run {
 func (r *run) config() []string {
 	// The timeout is shorter than secondThought, so that a node that is stopped has turns to hand over.
 	const node = "log.level = 'warn'\nserver.shutdown_timeout = '2s'"
-	return []string{node, r.agent.config(r.revision), r.platforms[0].config, r.platforms[1].config}
+	return []string{node, r.agent.config(r.revision), r.outside.config(r.revision), r.platforms[0].config, r.platforms[1].config}
 }
 
 func (r *run) enrol() (senders []sender) {
@@ -124,7 +135,9 @@ func (r *run) enrol() (senders []sender) {
 		senders = append(senders, c)
 	}
 	for i := range callers {
-		senders = append(senders, r.newCaller(fmt.Sprint("caller-", i), i%2 == 0))
+		c := r.newCaller(fmt.Sprint("caller-", i), i%2 == 0)
+		c.withOutside = i < outsideCallers
+		senders = append(senders, c)
 	}
 	for _, p := range r.platforms {
 		r.nodes[0].Channel(p.name).Await("connected")

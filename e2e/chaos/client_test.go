@@ -18,6 +18,7 @@ import (
 // client follows docs/clients.md: it repeats a message until it is acknowledged, and resumes from its cursor, on any node.
 type client struct {
 	*run
+	partner
 	random *rand.Rand
 	news   chan struct{}
 
@@ -32,7 +33,7 @@ type client struct {
 
 func (r *run) newClient(number int) *client {
 	c := &client{
-		run: r, random: rand.New(rand.NewPCG(*seed, uint64(number+1))), news: make(chan struct{}, 1),
+		run: r, partner: partner{number < outsideClients}, random: rand.New(rand.NewPCG(*seed, uint64(number+1))), news: make(chan struct{}, 1),
 		seen: &crashcheck.Conversation{Name: fmt.Sprint("client-", number), Surface: crashcheck.Socket},
 	}
 	r.t.Cleanup(c.cut)
@@ -56,7 +57,7 @@ func (c *client) receive(name string, args []json.RawMessage, _ func(...any)) {
 	if e.Cursor != "" && name != "message:ack" {
 		c.cursor = e.Cursor
 	}
-	if slices.Contains([]string{"agent:start", "agent:waiting", "agent:text", "agent:file", "agent:end"}, name) {
+	if slices.Contains([]string{"agent:start", "agent:waiting", "agent:text", "agent:file", "agent:end"}, name) || (name == "error" && e.TurnID != "") {
 		c.seen.Events = append(c.seen.Events, e.Event)
 	}
 	if name == "agent:waiting" && e.Reason == "model" {

@@ -38,19 +38,21 @@ type fault struct {
 }
 
 var (
-	// A node that is stopped gives up a tool call that outlasts its shutdown timeout.
-	ofAStop    = []string{"tool_outcome_unknown"}
-	ofACrash   = []string{"tool_outcome_unknown", "interrupted"}
-	ofAnOutage = []string{"tool_outcome_unknown", "interrupted", "storage_unavailable"}
+	// A node that is stopped gives up a tool call, or an outside agent's answer, that outlasts its shutdown timeout.
+	ofAStop    = []string{"tool_outcome_unknown", "agent_outcome_unknown"}
+	ofACrash   = []string{"tool_outcome_unknown", "agent_outcome_unknown", "interrupted"}
+	ofAnOutage = []string{"tool_outcome_unknown", "agent_outcome_unknown", "interrupted", "storage_unavailable"}
 )
 
 var (
-	nodeKill   = fault{"kill -9 of a node", 3, ofACrash, (*run).killNode}
-	nodeFreeze = fault{"a node frozen past its lease, and thawed", 1, ofAnOutage, (*run).freezeNode}
+	nodeKill          = fault{"kill -9 of a node", 3, ofACrash, (*run).killNode}
+	nodeKillMidAnswer = fault{"kill -9 of a node that the outside agent is answering", 1, ofACrash, (*run).killNodeMidAnswer}
+	nodeFreeze        = fault{"a node frozen past its lease, and thawed", 1, ofAnOutage, (*run).freezeNode}
 )
 
 var singleNodeFaults = []fault{
 	nodeKill,
+	nodeKillMidAnswer,
 	{"SIGTERM to a node, and a restart", 2, ofAStop, func(r *run) { r.awakeNode().Restart() }},
 	{"a reload on every node", 1, nil, (*run).reload},
 	{"the provider full", 1, nil, (*run).fillProvider},

@@ -15,7 +15,7 @@ type script struct {
 	// share is its weight among the messages.
 	share int
 
-	// agent is set for a message that is not for the usual agent. A chat cannot choose one, and sends a plain message in its place.
+	// agent is set for a message that is not for the usual agent. A chat with that agent cannot choose another, and sends a plain message.
 	agent string
 	// fileName is set for a message that has a file.
 	fileName string
@@ -46,6 +46,8 @@ var scripts = []script{
 	{kind: crashcheck.Flaky, share: 3, failures: 1, fail: failTransiently},
 	{kind: crashcheck.Refused, share: 1, failures: always, fail: refuse},
 	{kind: crashcheck.Metered, share: 4, agent: meteredAgent},
+	{kind: crashcheck.Outside, share: 7, agent: outsideAgentID},
+	{kind: crashcheck.Dropped, share: 1, agent: outsideAgentID},
 }
 
 func scriptOf(message string) script {
@@ -53,10 +55,13 @@ func scriptOf(message string) script {
 	return scripts[slices.IndexFunc(scripts, func(s script) bool { return s.kind == kind })]
 }
 
-// newDeck returns each script as often as its share says, shuffled. A run's messages go through it again and again.
-func (r *run) newDeck() (deck []script) {
+// newDeck returns each script of the model's, or of the outside agent's, as often as its share says, shuffled.
+// A run's messages go through it again and again.
+func (r *run) newDeck(outside bool) (deck []script) {
 	for _, s := range scripts {
-		deck = append(deck, slices.Repeat([]script{s}, s.share)...)
+		if s.kind.IsOutside == outside {
+			deck = append(deck, slices.Repeat([]script{s}, s.share)...)
+		}
 	}
 	r.random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 	return deck
@@ -65,6 +70,9 @@ func (r *run) newDeck() (deck []script) {
 // nextMessage returns a message that nobody has sent yet, of a kind that s can send.
 func (r *run) nextMessage(s sender) string {
 	n := r.sent.Add(1)
+	if s.isOutside() {
+		return r.outsideDeck[r.sentOutside.Add(1)%int64(len(r.outsideDeck))].kind.Message(n)
+	}
 	next := r.deck[n%int64(len(r.deck))]
 	if next.agent != "" && s.conversation().Platform != nil {
 		return crashcheck.Plain.Message(n)

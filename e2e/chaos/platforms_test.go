@@ -41,9 +41,13 @@ type botMessage struct {
 func (p *platform) bind(token, url, binding string, id func(number int64) int64) *platform {
 	p.config = fmt.Sprintf("[[channels]]\nname = %q\nplugin = %[1]q\nservice_user = %q\nsettings = { token = %q, api_url = %q }\n", p.name, owner, token, url)
 	for number := range int64(chatsOnPlatform) {
-		p.config += fmt.Sprintf("[[channels.bindings]]\nagent = %q\ndefault_role = 'operator'\n"+binding+"\n", usualAgent, id(number))
-		p.chats = append(p.chats, &chat{platform: p, id: id(number), decided: map[string]bool{}, seen: &crashcheck.Conversation{
-			Name: fmt.Sprintf("%s:%s:%d", usualAgent, p.name, id(number)), Surface: p.surface, Platform: &crashcheck.Platform{HasKeys: p.hasKeys},
+		agentID := usualAgent
+		if number < outsideChats {
+			agentID = outsideAgentID
+		}
+		p.config += fmt.Sprintf("[[channels.bindings]]\nagent = %q\ndefault_role = 'operator'\n"+binding+"\n", agentID, id(number))
+		p.chats = append(p.chats, &chat{platform: p, partner: partner{agentID == outsideAgentID}, id: id(number), decided: map[string]bool{}, seen: &crashcheck.Conversation{
+			Name: fmt.Sprintf("%s:%s:%d", agentID, p.name, id(number)), Surface: p.surface, Platform: &crashcheck.Platform{HasKeys: p.hasKeys},
 		}})
 	}
 	return p
@@ -126,6 +130,7 @@ func shownOnTelegram(fake *faketelegram.Server, chat int64) (shown []botMessage)
 // chat is a person on a platform. What they post counts as acknowledged: the platform has it.
 type chat struct {
 	*platform
+	partner
 	id   int64
 	seen *crashcheck.Conversation
 	// decided holds the IDs of the approval requests that they have answered.

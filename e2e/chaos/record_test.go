@@ -38,7 +38,8 @@ func (r *run) record(senders []sender, kinds []fault) crashcheck.Record {
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
 	defer cancel()
 	record := crashcheck.Record{
-		ModelCalls: r.agent.modelCalls.All(), ToolCalls: r.agent.toolCalls.All(), Approvals: r.approvals.All(), Disruptions: r.disruptions,
+		ModelCalls: slices.Concat(r.agent.modelCalls.All(), r.outside.calls.All()),
+		ToolCalls:  r.agent.toolCalls.All(), Approvals: r.approvals.All(), Disruptions: r.disruptions,
 	}
 	for _, kind := range kinds {
 		record.Planned = append(record.Planned, kind.name)

@@ -26,12 +26,13 @@ var retryable = []string{"overloaded", "unavailable", "storage_unavailable"}
 // caller follows docs/rest.md: it repeats POST /api/chat, on any node, until it has the turn's outcome.
 type caller struct {
 	*run
+	partner
 	seen    *crashcheck.Conversation
 	streams bool
 }
 
 func (r *run) newCaller(name string, streams bool) *caller {
-	return &caller{r, &crashcheck.Conversation{Name: name, Surface: crashcheck.REST, Answers: map[string]crashcheck.Answer{}}, streams}
+	return &caller{run: r, seen: &crashcheck.Conversation{Name: name, Surface: crashcheck.REST, Answers: map[string]crashcheck.Answer{}}, streams: streams}
 }
 
 func (c *caller) conversation() *crashcheck.Conversation { return c.seen }

@@ -108,3 +108,15 @@ func TestTheCheckerFailsWithoutBudgets(t *testing.T) {
 	sabotage(t, edit{"chat/internal/usage/meter.go", "if err != nil || len(limits) == 0 {", "if true {"})
 	findsOnOneNode(t, crashcheck.BudgetBroken)
 }
+
+func TestTheCheckerFailsWhenAnInterruptedTurnIsSentAgain(t *testing.T) {
+	sabotage(t, edit{"agent/outside.go", "} else if r.mayHaveActed && !r.in.Agent.Outside.Idempotent {", "} else if false {"})
+	if newSingleNode(t).perform([]fault{nodeKillMidAnswer}).Faults[crashcheck.TurnRepeated] == nil {
+		t.Error("no repeated turn was found")
+	}
+}
+
+func TestTheCheckerFailsWhenARequestIsResentOnANewConnection(t *testing.T) {
+	sabotage(t, edit{"agent/internal/oncehttp/oncehttp.go", "req.GetBody = nil", ""})
+	findsOnOneNode(t, crashcheck.TurnRepeated)
+}

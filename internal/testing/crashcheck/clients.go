@@ -4,9 +4,13 @@ package crashcheck
 func (c *checker) checkStream(conversation *Conversation, turns []*turn) {
 	r := c.report
 	open, text, files, attempt := false, "", 0, 0
+	// codes holds each turn's error, which has no cursor, and so may come again after a lost connection.
+	codes := map[string]string{}
 	for _, e := range conversation.Events {
 		c.isForeign(e.Text, conversation)
 		switch {
+		case e.Name == "error":
+			codes[e.TurnID] = e.Code
 		case len(turns) == 0, open == (e.Name == "agent:start"):
 			r.fault(Stale, "%+v came outside its attempt in %s", e, conversation.Name)
 		case e.Name == "agent:waiting":
@@ -34,6 +38,9 @@ func (c *checker) checkStream(conversation *Conversation, turns []*turn) {
 		default:
 			if stored := turns[0].reply; text != stored.Content || e.Status != stored.Status {
 				r.fault(Stale, "%s was shown %s as %.80q, and is stored %s as %.80q", turns[0].message, e.Status, text, stored.Status, stored.Content)
+			}
+			if turns[0].reply.Error.Code == unknownOutcome && codes[e.TurnID] != unknownOutcome {
+				r.fault(Unwarned, "%s ended with the code %q in %s", turns[0].message, codes[e.TurnID], conversation.Name)
 			}
 			c.checkFileCount(turns[0], files)
 			open, attempt, turns = false, 0, turns[1:]

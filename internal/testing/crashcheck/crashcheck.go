@@ -1,5 +1,5 @@
-// Package crashcheck judges a chaos run by what its senders, platforms, model and tool saw, and by the history that REST returns.
-// It shares no code with the gateway.
+// Package crashcheck judges a chaos run by what its senders, platforms, model, tool and outside agent saw, and by the history that
+// REST returns. It shares no code with the gateway.
 //
 // Each message is one unique word, and each word of a reply names its message and its model call. So any text that is seen
 // anywhere can be traced to where it belongs.
@@ -22,6 +22,7 @@ func Check(record Record) *Report {
 		switch {
 		case conversation.Platform != nil:
 			c.checkPlatform(conversation, turns)
+			c.checkWarnings(conversation, turns)
 		case conversation.Surface == REST:
 			c.checkAnswers(conversation, turns)
 		default:
@@ -31,6 +32,7 @@ func Check(record Record) *Report {
 	}
 	for _, t := range all {
 		c.checkOutcome(t)
+		c.checkOutside(t)
 	}
 	c.checkPrompts()
 	c.checkToolCalls()

@@ -37,11 +37,16 @@ var spoilers = map[Fault]map[string]func(*sample){
 		},
 	},
 	Unexplained: {
-		"a failure with no disruption":       func(s *sample) { s.fail(s.client, Plain, "interrupted") },
-		"a failure long after a crash":       func(s *sample) { s.crashAt(s.fail(s.client, Plain, "interrupted").Add(-time.Minute)) },
-		"a failure before a crash":           func(s *sample) { s.crashAt(s.fail(s.client, Plain, "interrupted").Add(time.Minute)) },
-		"a code that a crash does not cause": func(s *sample) { s.crashAt(s.fail(s.client, Plain, "internal")) },
-		"another kind's scripted failure":    func(s *sample) { s.fail(s.client, Plain, Refused.failsWith) },
+		"a failure with no disruption":          func(s *sample) { s.fail(s.client, Plain, "interrupted") },
+		"a failure long after a crash":          func(s *sample) { s.crashAt(s.fail(s.client, Plain, "interrupted").Add(-time.Minute)) },
+		"a failure before a crash":              func(s *sample) { s.crashAt(s.fail(s.client, Plain, "interrupted").Add(time.Minute)) },
+		"a code that a crash does not cause":    func(s *sample) { s.crashAt(s.fail(s.client, Plain, "internal")) },
+		"another kind's scripted failure":       func(s *sample) { s.fail(s.client, Plain, Refused.failsWith) },
+		"an unknown outcome with no disruption": func(s *sample) { s.fail(s.client, Outside, unknownOutcome) },
+		"an unknown outcome of the model's": func(s *sample) {
+			at := s.fail(s.client, Plain, unknownOutcome)
+			s.Disruptions = append(s.Disruptions, Disruption{From: at, To: at, MayCause: []string{unknownOutcome}})
+		},
 		"too many failures, each with a crash": func(s *sample) {
 			for range 10 {
 				s.crashAt(s.fail(s.client, Plain, "interrupted"))
@@ -88,6 +93,17 @@ var spoilers = map[Fault]map[string]func(*sample){
 	},
 	ToolRepeated: {
 		"a second call": func(s *sample) { s.ToolCalls = append(s.ToolCalls, s.ToolCalls[0]) },
+	},
+	TurnRepeated: {
+		"a turn that completed": func(s *sample) { s.callModel(ModelCall{Message: s.client.message(Outside)}) },
+		"a turn that failed":    func(s *sample) { s.callModel(ModelCall{Message: s.discord.message(Dropped)}) },
+	},
+	Unwarned: {
+		"another code": func(s *sample) { s.crashAt(s.fail(s.client, Outside, "interrupted")) },
+		"no error in a stream": func(s *sample) {
+			s.client.Events = slices.DeleteFunc(s.client.Events, func(e Event) bool { return e.Name == "error" })
+		},
+		"a notice that does not say so": func(s *sample) { s.telegram.Platform.Shown[len(s.telegram.Platform.Shown)-1] = FailureNotice },
 	},
 	ToolSkipped: {
 		"no call":               func(s *sample) { s.ToolCalls = s.ToolCalls[1:] },

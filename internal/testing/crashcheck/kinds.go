@@ -16,6 +16,8 @@ const (
 type Kind struct {
 	// Name begins each of its messages. It has only lower-case letters.
 	Name string
+	// IsOutside says that its messages are for the outside agent, and not for the model.
+	IsOutside bool
 	// proves words the report's line for its completed turns. It is empty if the model never lets one complete.
 	proves string
 	// words is the length of its reply, if that is not shortReply.
@@ -41,10 +43,12 @@ var (
 	Flaky    = &Kind{Name: "flaky", proves: "replies after a provider's transient error", check: wasRetried}
 	Refused  = &Kind{Name: "refused", failsWith: "provider_error"}
 	Metered  = &Kind{Name: "metered", proves: "replies under a budget", failsWith: "budget_exceeded"}
+	Outside  = &Kind{Name: "outside", IsOutside: true, proves: "replies of the outside agent"}
+	Dropped  = &Kind{Name: "dropped", IsOutside: true, failsWith: unknownOutcome}
 )
 
 // Kinds lists them all.
-var Kinds = []*Kind{Plain, Slow, Long, File, Document, Tool, Export, Approved, Denied, Flaky, Refused, Metered}
+var Kinds = []*Kind{Plain, Slow, Long, File, Document, Tool, Export, Approved, Denied, Flaky, Refused, Metered, Outside, Dropped}
 
 func shownInParts(_ *checker, t *turn) bool { return t.parts > 1 }
 

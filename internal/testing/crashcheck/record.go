@@ -70,8 +70,8 @@ type Message struct {
 
 // Event is a Socket.IO event.
 type Event struct {
-	Name, TurnID, Text, Status, Reason string
-	Attempt                            int
+	Name, TurnID, Text, Status, Reason, Code string
+	Attempt                                  int
 }
 
 // Answer is a turn's outcome over REST. A failed one has a Code, and its text does not count.
@@ -81,7 +81,7 @@ type Answer struct {
 	Files int
 }
 
-// ModelCall is a request that the model answered with text or with an error.
+// ModelCall is a request that the model, or the outside agent, answered with text or with an error.
 type ModelCall struct {
 	Number  int
 	Message string

@@ -22,6 +22,8 @@ const (
 	Garbled      Fault = "texts that nobody sent (promise 3)"
 	SentTwice    Fault = "duplicate sends despite an idempotency key (promise 3)"
 	ToolRepeated Fault = "tool calls repeated (promise 3)"
+	TurnRepeated Fault = "turns that reached the outside agent twice (promise 3)"
+	Unwarned     Fault = "senders not told that the outside agent may have acted (promise 3)"
 	ToolSkipped  Fault = "replies that went without their tool's result"
 	Unapproved   Fault = "tool calls without an approval (promise 4)"
 	Misdelivered Fault = "texts in the wrong conversation (promise 4)"
@@ -32,7 +34,7 @@ const (
 
 var faults = []Fault{
 	Lost, Twice, FileLost, Unexplained, Unseen, Disordered, Stale, Garbled, SentTwice,
-	ToolRepeated, ToolSkipped, Unapproved, Misdelivered, BudgetBroken, Outdated, Untested,
+	ToolRepeated, TurnRepeated, Unwarned, ToolSkipped, Unapproved, Misdelivered, BudgetBroken, Outdated, Untested,
 }
 
 // The lines that prove a provider that was full. Any kind of message can meet one.
@@ -77,7 +79,7 @@ func newReport(record Record) *Report {
 			r.Kinds = append(r.Kinds, Tally{What: kind.failureLine()})
 		}
 	}
-	r.Kinds = append(r.Kinds, Tally{What: refusalsWhenFull}, Tally{What: announcedWaits})
+	r.Kinds = append(r.Kinds, Tally{What: refusalsWhenFull}, Tally{What: announcedWaits}, Tally{What: cutOffTurns})
 	for _, call := range record.ModelCalls {
 		if call.Full {
 			count(r.Kinds, refusalsWhenFull)

@@ -42,6 +42,7 @@ func newSample() *sample {
 			}
 		}
 	}
+	s.cutOff(s.client)
 	spent := len(s.Conversations) * callTokens
 	s.Budget = &Budget{Cap: spent, Booked: spent}
 	return s
@@ -108,9 +109,18 @@ func (s *sample) complete(c *Conversation, kind *Kind) {
 // fail adds a turn that fails, and returns when it began.
 func (s *sample) fail(c *Conversation, kind *Kind, code string) time.Time {
 	asked := s.ask(c, kind)
-	c.show(FailureNotice + ": " + code + ".")
+	if kind.IsOutside {
+		s.callModel(ModelCall{Message: asked.Content, Broken: kind == Dropped})
+	}
+	c.show(FailureNotice + ": " + strings.Replace(code, unknownOutcome, unknownNotice, 1) + ".")
 	c.end(asked, 1, Answer{Status: "failed", Code: code})
 	return asked.CreatedAt
+}
+
+// cutOff adds a turn whose node crashes while the outside agent answers it.
+func (s *sample) cutOff(c *Conversation) {
+	at := s.fail(c, Outside, unknownOutcome)
+	s.Disruptions = append(s.Disruptions, Disruption{Name: "crash", From: at, To: at, MayCause: []string{unknownOutcome}})
 }
 
 func (c *Conversation) end(asked Message, attempt int, answer Answer) {
@@ -121,6 +131,9 @@ func (c *Conversation) end(asked Message, attempt int, answer Answer) {
 	c.stream(asked.TurnID, attempt, answer.Text, answer.Status)
 	if c.Surface == Socket && answer.Files > 0 {
 		c.Events = slices.Insert(c.Events, len(c.Events)-1, Event{Name: "agent:file"})
+	}
+	if c.Surface == Socket && answer.Code != "" {
+		c.Events = slices.Insert(c.Events, len(c.Events)-1, Event{Name: "error", TurnID: asked.TurnID, Code: answer.Code})
 	}
 	if c.Surface == REST {
 		c.Answers[asked.Content] = answer
