@@ -26,6 +26,8 @@ const (
 	outsideClients = 3
 	outsideCallers = 2
 	outsideChats   = 1
+	// outsidePause follows each word. It keeps the few who talk to this agent from using up the run's messages.
+	outsidePause = 3 * deltaPause
 )
 
 // outsideAgent is of kind http, and not idempotent: it takes each request for a new one, whatever its Idempotency-Key.
@@ -87,7 +89,7 @@ func (a *outsideAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if i == 0 {
 			a.holdIfWanted(r)
 		}
-		if backoff.Sleep(r.Context(), deltaPause) != nil {
+		if backoff.Sleep(r.Context(), outsidePause) != nil {
 			return
 		}
 	}
