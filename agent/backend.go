@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/parley/parley/agent/provider/echo"
 	"github.com/parley/parley/agent/provider/openai"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/wire"
 )
 
 // backend is a model of a configured provider, and what this node has learnt about it.
@@ -84,18 +86,29 @@ func (bs *backends) newProvider(entry config.Provider) (made provider.Provider) 
 		made = anthropic.New(optionsOf(entry))
 	case config.KindEcho:
 		made = echo.New()
+	default:
+		made = noProvider{}
 	}
 	return made
 }
 
-// entryOf returns an entry with no address if the model's provider is no longer configured.
+// noProvider stands in for one that a reload has removed during a turn. With no address, a real one would call its maker's server.
+type noProvider struct{}
+
+func (noProvider) Stream(context.Context, provider.Request, func(provider.Delta) error) (provider.Result, error) {
+	return provider.Result{}, errNoProvider
+}
+
+var errNoProvider = wire.Errorf(wire.CodeAgentError, "the model's provider is no longer configured")
+
+// entryOf returns the zero entry if the model's provider is no longer configured.
 func entryOf(cfg config.Config, model config.Model) config.Provider {
 	for _, entry := range cfg.Providers() {
 		if entry.Name == model.Provider {
 			return entry
 		}
 	}
-	return config.Provider{Kind: config.KindOpenAI}
+	return config.Provider{}
 }
 
 func optionsOf(entry config.Provider) provider.Options {

@@ -110,7 +110,7 @@ func (r *outsideRun) answer(ctx context.Context) (Outcome, error) {
 }
 
 func (r *outsideRun) mayTryAgain(fault *outside.Error) bool {
-	if fault.Fault == outside.Refused {
+	if fault.Fault == outside.Refused || fault.Final {
 		return false
 	}
 	return r.in.Agent.Outside.Idempotent || (fault.Fault == outside.Unreachable && !r.mayHaveActed)

@@ -54,7 +54,9 @@ func newOutsideClients(cfg config.Config, logger *slog.Logger, overrides map[str
 
 // use returns the entry's client, which stays open until release is called.
 func (cs *outsideClients) use(entry config.Agent) (client outside.Client, release func()) {
-	options := outside.Options{AgentID: entry.ID, Outside: *entry.Outside, FileBytes: cs.cfg.Limits().AttachmentBytes}
+	options := outside.Options{
+		AgentID: entry.ID, Outside: *entry.Outside, FileBytes: cs.cfg.Limits().AttachmentBytes, HistoryBytes: entry.ContextTokens * bytesPerToken,
+	}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	shared := cs.byID[entry.ID]

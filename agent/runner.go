@@ -83,5 +83,9 @@ func (r *Runner) Redact(text string) string { return r.redactor.Get().String(tex
 // The server tells the audio's format from the extension of fileName.
 func (r *Runner) Transcribe(ctx context.Context, fileName string, audio io.Reader) (string, error) {
 	model := r.cfg.Transcriber()
-	return openai.Transcribe(ctx, optionsOf(entryOf(r.cfg, model)), model.ID, fileName, audio)
+	entry := entryOf(r.cfg, model)
+	if entry.BaseURL == "" {
+		return "", errNoProvider
+	}
+	return openai.Transcribe(ctx, optionsOf(entry), model.ID, fileName, audio)
 }

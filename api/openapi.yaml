@@ -1837,6 +1837,7 @@ components:
         startsOver: {type: boolean, description: "`/new` came just before it, so the model saw nothing earlier."}
         thinking: {type: string, description: What the model showed of its reasoning.}
         fallbackFor: {type: string, description: "The model that was asked, as `provider/model`, if a fallback answered in its place."}
+        outsideAgent: {type: string, description: "On a reply, the ID of the outside agent whose turn it was. Absent for the model loop."}
         attachments:
           type: array
           items: {$ref: "#/components/schemas/Attachment"}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/parley/parley/wire"
 )
 
 // History returns the messages for a turn's prompt, oldest first, ending with the turn's own. It leaves out the replaced turns.
@@ -14,7 +16,7 @@ func (s *Store) History(ctx context.Context, t Turn, from int64, fits func(Messa
 	return s.history(ctx, t, from, fits, false)
 }
 
-// HistoryWithSenders is History with all the details of each sender's message.
+// HistoryWithSenders is History with all the details of each sender's message, and of each reply that failed.
 func (s *Store) HistoryWithSenders(ctx context.Context, t Turn, from int64, fits func(Message) bool) ([]Message, error) {
 	return s.history(ctx, t, from, fits, true)
 }
@@ -54,7 +56,7 @@ func (s *Store) history(ctx context.Context, t Turn, from int64, fits func(Messa
 }
 
 // promptDetail decodes only the few details that a prompt needs, since every turn reads its whole history.
-// It is scanned after the message's position.
+// It is scanned after the message's position and status.
 type promptDetail struct {
 	into        *Message
 	own         int64
@@ -63,7 +65,7 @@ type promptDetail struct {
 
 func (d promptDetail) Scan(src any) error {
 	text, _ := src.(string)
-	needed := d.into.position == d.own || (d.withSenders && !d.into.IsReply()) ||
+	needed := d.into.position == d.own || (d.withSenders && (!d.into.IsReply() || d.into.Status == wire.StatusFailed)) ||
 		strings.Contains(text, `"attachments":`) || strings.Contains(text, `"asides":`) || strings.Contains(text, `"quotes":`)
 	if !needed {
 		return nil

@@ -69,6 +69,8 @@ type MessageDetail struct {
 	Filtered bool `json:"filtered,omitempty"`
 	// FallbackFor is the model that was asked, if another answered in its place.
 	FallbackFor string `json:"fallbackFor,omitempty"`
+	// OutsideAgent is the ID of the outside agent whose turn it was. It is empty for the model loop.
+	OutsideAgent string `json:"outsideAgent,omitempty"`
 }
 
 // ModelChoice is a model as a sender named it.

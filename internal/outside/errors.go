@@ -24,6 +24,8 @@ type Error struct {
 	Cause string
 	// Said is the agent's own explanation, if it gave one that is meant for people. Only the conversation is shown it.
 	Said string
+	// Final keeps the turn from being sent again, even to an idempotent agent.
+	Final bool
 	// Err is for the log, and may be nil. It must hold no text of a message.
 	Err error
 }

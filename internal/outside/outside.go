@@ -40,7 +40,9 @@ type Options struct {
 	config.Outside
 	// FileBytes is the size of the largest file that a reply may carry.
 	FileBytes int
-	Logger    *slog.Logger
+	// HistoryBytes bounds the earlier messages that the agent is sent. It is 0 for no bound.
+	HistoryBytes int
+	Logger       *slog.Logger
 }
 
 // EventBytes bounds one event or message from the agent. It has room for the largest file in base64.

@@ -948,7 +948,10 @@ type Message struct {
 	Filtered bool         `json:"filtered,omitempty"`
 	ID       string       `json:"id"`
 	Notices  []FileNotice `json:"notices,omitempty"`
-	Quotes   []Quote      `json:"quotes,omitempty"`
+
+	// OutsideAgent On a reply, the ID of the outside agent whose turn it was. Absent for the model loop.
+	OutsideAgent string  `json:"outsideAgent,omitempty"`
+	Quotes       []Quote `json:"quotes,omitempty"`
 
 	// Replaced A later turn has taken the place of this one.
 	Replaced bool `json:"replaced,omitempty"`

@@ -21,13 +21,13 @@ import (
 const maxCancelRuns = 3
 
 type client struct {
-	endpoint   *oncehttp.Endpoint
-	eventBytes int
+	endpoint                 *oncehttp.Endpoint
+	eventBytes, historyBytes int
 }
 
 // New opens nothing until a turn needs it.
 func New(options outside.Options) outside.Client {
-	return &client{endpoint: oncehttp.NewEndpoint(options.URL, options.Headers.HTTP()), eventBytes: options.EventBytes()}
+	return &client{endpoint: oncehttp.NewEndpoint(options.URL, options.Headers.HTTP()), eventBytes: options.EventBytes(), historyBytes: options.HistoryBytes}
 }
 
 func (c *client) Check(ctx context.Context) (string, error) { return c.endpoint.Probe(ctx) }
@@ -144,6 +144,10 @@ func (x *exchange) addMessage(ctx context.Context) error {
 		return err
 	}
 	x.session.Messages = appendNew(x.session.Messages, missed...)
+	// An agent that keeps no thread gives its model all that it is sent. An open interrupt may need the last call, however large.
+	if limit := x.client.historyBytes; limit > 0 && !x.session.Snapshots && len(x.session.Open) == 0 {
+		x.session.Messages = newest(x.session.Messages, limit)
+	}
 	x.session.Messages = appendNew(x.session.Messages, x.turn.Message)
 	return nil
 }

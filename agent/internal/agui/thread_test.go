@@ -101,6 +101,15 @@ func TestTheOldestExchangesMakeRoom(t *testing.T) {
 	r.has(r.last(), ids, `["u3", "a3", "u4", "a4", "u5"]`)
 }
 
+func TestAnAgentThatKeepsNoThreadGetsWhatFitsItsContext(t *testing.T) {
+	r := newRig(t)
+	r.options.HistoryBytes = 1500
+	r.ok(r.say("hello", says("a1", strings.Repeat("x", 1000)), finished))
+	r.ok(r.say("hello", says("a2", strings.Repeat("x", 1000)), finished))
+	r.ok(r.say("next", finished))
+	r.has(r.last(), ids, `["u2", "a2", "u3"]`)
+}
+
 func photo(size int64) []outside.File {
 	open := func(context.Context) (io.Reader, error) { return strings.NewReader("hi"), nil }
 	return []outside.File{{Name: "a.png", MimeType: "image/png", Size: size, Open: open, URL: "https://gateway.test/expires"}}

@@ -21,7 +21,7 @@ var worthRetrying = []wire.Code{
 }
 
 // outcomeMessages are all that a turn's end sends to chats, in order. The reason is empty unless the turn made way for another.
-func outcomeMessages(turn store.Turn, reply store.Message, reason store.StopReason, outside bool) []wire.Egress {
+func outcomeMessages(turn store.Turn, reply store.Message, reason store.StopReason) []wire.Egress {
 	outcome := outcomeEgress(turn, reply)
 	switch {
 	case reason == store.StopEdited:
@@ -29,7 +29,7 @@ func outcomeMessages(turn store.Turn, reply store.Message, reason store.StopReas
 	case reason == store.StopSteered && outcome.Message.SenderKind == wire.SenderSystem:
 		onlyInPreview(&outcome, "I am going on with your next message.")
 	case reason == "":
-		offerRetry(&outcome, turn, outside)
+		offerRetry(&outcome, turn, reply.OutsideAgent != "")
 	}
 	return slices.Concat(noticeEgress(turn, reply), []wire.Egress{outcome}, cutEgress(turn, reply), fileEgress(turn, reply))
 }

@@ -123,7 +123,7 @@ func (h *history) Recall(ctx context.Context, reach agent.Reach) (past agent.Pas
 // First is the number of the oldest turn that is within reach, which may be a replaced one.
 func (h *history) read(ctx context.Context, from int64, reach agent.Reach) (stored []store.Message, first int64, err error) {
 	read := h.store.History
-	if h.mayBeShared() {
+	if h.mayBeShared() || h.agent.Outside != nil {
 		read = h.store.HistoryWithSenders
 	}
 	first = from

@@ -67,6 +67,9 @@ func (r *run) conclude(outcome agent.Outcome, err error) {
 	if ending.Status != wire.StatusFailed {
 		reply.FallbackFor = r.fallbackFor
 	}
+	if r.isOutside() {
+		reply.OutsideAgent = r.turn.AgentID
+	}
 	r.finish(reply, ending)
 }
 
@@ -79,7 +82,7 @@ func (r *run) finish(reply store.Message, ending bus.Ending) {
 		grip, _ := r.deps.Store.Grip(ctx, r.turn.ConversationID, r.turn.Seq)
 		reason = grip.StopReason
 	}
-	out := notice.Outgoing(outcomeMessages(r.turn, reply, reason, r.isOutside())...)
+	out := notice.Outgoing(outcomeMessages(r.turn, reply, reason)...)
 	for failures := 0; ; failures++ {
 		next, err := r.deps.Store.Finish(ctx, r.session.attachTo(r.timeline.attachTo(r.turn)), reply, r.meter.Unsettled(), out, r.executor.Claimant())
 		if err == nil {

@@ -175,3 +175,16 @@ func TestADrainFinishesTheRunningTurnAndTakesNoMore(t *testing.T) {
 		expect.Equal(t, "after the restart", g.History(g.Ada, "c")[3], "re: queued")
 	})
 }
+
+func TestATurnWhoseProviderIsRemovedMeanwhileCallsNoOtherServer(t *testing.T) {
+	chattest.Run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		g.Send(g.Ada, "c", "ponder note")
+		g.EditConfig("", "[[providers]]\nname = 'other'\nkind = 'echo'")
+		for range 3 {
+			g.EditConfig(`"fake/`, `"other/`)
+		}
+		g.EditConfig(`name = "fake"`, `name = "renamed"`)
+		g.Model.Release()
+		expect.Equal(t, "the outcome", g.History(g.Ada, "c")[1], "failed: agent_error")
+	})
+}

@@ -113,6 +113,7 @@ func Run(t *testing.T, extraConfig string, test func(*testing.T, *Gateway)) {
 	synctest.Test(t, func(t *testing.T) {
 		g := &Gateway{t: t, dir: t.TempDir(), configText: baseConfig + extraConfig, Model: newModel(), Tools: &Tools{}, Agent: &Agent{}, Outside: &Outside{}}
 		g.Config = config.NewCurrent(g.parseConfig())
+		expect.NoError(t, os.MkdirAll(g.Config.Storage().Dir, 0o700))
 		expect.NoError(t, os.WriteFile(filepath.Join(g.dir, store.SQLiteFile), database, 0o600))
 		g.Store = Must(store.Open(t.Context(), g.dir, ""))
 		t.Cleanup(func() { expect.NoError(t, g.Store.Close()) })

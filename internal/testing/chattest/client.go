@@ -1,6 +1,7 @@
 package chattest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -203,7 +204,7 @@ func (w *Watcher) describe() (lines, cursors []string) {
 		case wire.AgentFile:
 			line, cursor = "file "+e.Attachment.Name, e.Cursor
 		case wire.AgentNotice:
-			line, cursor = "notice "+e.Name, e.Cursor
+			line, cursor = "notice "+cmp.Or(e.Name, e.Note), e.Cursor
 		case wire.ToolStart:
 			line, cursor = "call "+e.ToolName, e.Cursor
 		case wire.ToolEnd:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"testing"
 
 	"github.com/parley/parley/internal/outside"
 )
@@ -60,8 +61,7 @@ func (o *Outside) client() outside.Client {
 	return o
 }
 
-// OutsideConfig is the agent "outside", of a kind and with further keys, and the channel "work" whose chats it answers.
-func OutsideConfig(kind, keys string) string {
+func outsideConfig(kind, keys string) string {
 	where := `url = "http://agent.invalid/"`
 	if kind == "acp" {
 		where = `command = ["never-started"]`
@@ -72,10 +72,29 @@ name = "work"
 plugin = "fake"
 external = true
 service_token = "the-service-token-of-the-workplace"
-bindings = [{ direct = true, agent = "outside", default_role = "admin" }]
+bindings = [{ direct = true, agent = "outside", default_role = "operator" }]
 
 [[agents]]
 id = "outside"
 kind = "` + kind + `"
 ` + where + "\n" + keys + "\n"
+}
+
+// Does makes an OutsideAnswer that dispatches the turn, and then does the work.
+func Does(work func(ctx context.Context, turn outside.Turn, host outside.Host) error) OutsideAnswer {
+	return func(ctx context.Context, turn outside.Turn, host outside.Host) (outside.Result, error) {
+		if err := host.Dispatch(ctx, nil); err != nil {
+			return outside.Result{}, err
+		}
+		return outside.Result{}, work(ctx, turn, host)
+	}
+}
+
+// RunOutside is Run with the agent "outside", of a kind and with further keys. It answers clients, and direct chats on the channel "work".
+func RunOutside(t *testing.T, kind, keys string, test func(*testing.T, *Gateway)) {
+	t.Helper()
+	Run(t, "", func(t *testing.T, g *Gateway) {
+		g.EditConfig("[[agents]]\nid = \"assistant\"", outsideConfig(kind, keys)+"[[agents]]\nid = \"assistant\"")
+		test(t, g)
+	})
 }
