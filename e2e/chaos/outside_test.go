@@ -75,7 +75,7 @@ func (a *outsideAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	call.Broken = crashcheck.KindOf(call.Message) == crashcheck.Dropped
 	a.calls.Add(call)
 	// With no byte of an answer, on a kept connection, this is what makes net/http send a request again.
-	if call.Broken && call.Number%2 == 0 {
+	if call.Broken && call.Number%4 != 0 {
 		panic(http.ErrAbortHandler)
 	}
 	w.Header().Set("Content-Type", "text/plain")
