@@ -20,7 +20,7 @@ var public = []string{
 	"POST /api/auth/sign-in/email", "POST /api/auth/sign-up/email", "GET /api/auth/get-session", "POST /api/auth/sign-out",
 	"GET /api/auth/options", "POST /api/auth/set-up",
 	"POST /api/channels/x/attachments", "GET /hooks/x", "POST /hooks/x",
-	"POST /api/connect/describe", "POST /api/connect/start", "GET /api/connect/callback",
+	"POST /api/connect/describe", "POST /api/connect/start", "GET /api/connect/callback", "GET /api/files/x",
 }
 
 // routes lists every route of the API's description, with x for each parameter.

@@ -27,6 +27,7 @@ var publicRoutes = map[string]bool{
 	"/api/auth/sign-out":      true,
 	"/api/auth/options":       true,
 	"/api/auth/set-up":        true,
+	"/api/files/:token":       true,
 
 	"/api/connect/describe":  true,
 	"/api/connect/start":     true,

@@ -73,8 +73,7 @@ func (x *exchange) sendMessage(ctx context.Context) (outside.Result, error) {
 	}
 	// An agent refuses a run that leaves an interrupt open, and also one that names an interrupt that it has closed.
 	// After a lost connection nobody knows which it is, so the two are tried in turn until a run gets going.
-	x.session.CancelFailed = !x.session.CancelFailed
-	if !x.session.CancelFailed {
+	if x.session.MayBeClosed {
 		return x.dispatch(ctx, nil)
 	}
 	return x.dispatch(ctx, cancelAll(x.session.Open))
@@ -160,6 +159,7 @@ func (x *exchange) dispatch(ctx context.Context, resume []resumeEntry) (outside.
 	}
 	awaited := x.session.Awaits
 	x.session.Awaits = awaitsNothing
+	x.session.MayBeClosed = resume != nil
 	state, err := x.session.encode()
 	if err != nil {
 		return outside.Result{}, err
@@ -188,9 +188,11 @@ func (x *exchange) recordFailure(ctx context.Context, err error, awaited awaits,
 		switch failure.Fault {
 		case outside.Unreachable:
 			x.session.Awaits = awaited
-			x.session.CancelFailed = awaited == awaitsNothing && len(x.session.Open) > 0 && !resumed
+			x.session.MayBeClosed = awaited == awaitsNothing && len(x.session.Open) > 0 && !resumed
 			x.withdrawMessage()
 		case outside.Refused:
+			// An answer that was refused has closed nothing. A cancellation is refused because its interrupt is closed.
+			x.session.MayBeClosed = x.session.MayBeClosed && awaited == awaitsNothing
 			x.withdrawMessage()
 		case outside.Failed:
 			// A file that the agent cannot take would otherwise fail every later run.

@@ -131,11 +131,10 @@ func TestAnApprovalIsNeverSentTwice(t *testing.T) {
 	for name, tc := range map[string]struct {
 		events []string
 		crash  bool
-		resume string
 	}{
-		"lost at once":       {[]string{`{"type": "RUN_STARTED"}`}, false, cancelled},
-		"lost after it ran":  {[]string{returns("t", "c")}, false, ""},
-		"the gateway's died": {[]string{returns("t", "c")}, true, cancelled},
+		"lost at once":       {[]string{`{"type": "RUN_STARTED"}`}, false},
+		"lost after it ran":  {[]string{returns("t", "c")}, false},
+		"the gateway's died": {[]string{returns("t", "c")}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -146,7 +145,8 @@ func TestAnApprovalIsNeverSentTwice(t *testing.T) {
 			}
 			r.fails(r.again(), outside.Refused)
 			r.ok(r.say("next", finished))
-			r.has(r.last(), "resume", tc.resume)
+			// The decision has most likely arrived, and closed the interrupt.
+			r.has(r.last(), "resume", "")
 		})
 	}
 }

@@ -96,7 +96,7 @@ func (r *run) read(ctx context.Context, answer *oncehttp.Answer, eventBytes int)
 	r.session.State = r.state.current()
 	if r.finished || r.gotGoing {
 		r.session.Open = nil
-		r.session.CancelFailed = false
+		r.session.MayBeClosed = false
 	}
 	if err == nil {
 		r.session.Open, err = classify(r.interrupts, r.session.Messages)

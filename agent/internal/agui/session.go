@@ -37,8 +37,8 @@ type session struct {
 	// Open are the interrupts that the agent is not known to have closed.
 	Open   []interrupt `json:"open,omitempty"`
 	Awaits awaits      `json:"awaits,omitempty"`
-	// CancelFailed is set if the last run carried their cancellations and did not get going.
-	CancelFailed bool `json:"cancelFailed,omitempty"`
+	// MayBeClosed is set if the last run carried their answers or cancellations, and was not seen to get going.
+	MayBeClosed bool `json:"mayBeClosed,omitempty"`
 }
 
 // mayCompare reports whether the agent may be one that compares the messages that it is sent with a thread of its own,

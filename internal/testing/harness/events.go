@@ -35,6 +35,7 @@ type Event struct {
 	Command        string         `json:"command"`
 	Success        bool           `json:"success"`
 	Message        string         `json:"message"`
+	Note           string         `json:"note"`
 	Data           map[string]any `json:"data"`
 }
 

@@ -31,6 +31,7 @@ type Message struct {
 	Role    string `json:"role"`
 	Content string `json:"content"`
 	Status  string `json:"status"`
+	Error   *struct{ Code string }
 }
 
 // API calls as the bearer of token, or as nobody if it is empty.

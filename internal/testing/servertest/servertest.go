@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -85,6 +86,7 @@ func Start(t *testing.T, changes ...func(*Wiring)) *Gateway {
 	ctx, cancel := context.WithCancel(context.Background())
 	dir := t.TempDir()
 	cfg := Must(config.Parse(filepath.Join(dir, "parley.toml"), []byte(configuration)))
+	expect.NoError(t, os.MkdirAll(cfg.Storage().Dir, 0o700))
 	g := &Gateway{Log: &Log{}}
 	logger := slog.New(slog.NewJSONHandler(g.Log, nil))
 	st := Must(store.Open(ctx, dir, ""))
