@@ -72,11 +72,7 @@ func (d *doctor) checkPlugin(ctx context.Context, channel config.Channel) (strin
 	const notOurs = skipped("only a built-in plugin can be checked without a running gateway")
 	programs := d.cfg.Plugins()
 	if i := slices.IndexFunc(programs, func(p config.Plugin) bool { return p.Name == channel.Plugin }); i >= 0 {
-		program := programs[i].Command[0]
-		if filepath.Base(program) != program && !filepath.IsAbs(program) {
-			program = filepath.Join(programs[i].Dir, program)
-		}
-		if _, err := exec.LookPath(program); err != nil && !channel.External {
+		if err := findProgram(programs[i].Command[0], programs[i].Dir); err != nil && !channel.External {
 			return "", withRemedy(err, "install the program, or correct its command under plugins")
 		}
 		return "", notOurs
@@ -87,4 +83,13 @@ func (d *doctor) checkPlugin(ctx context.Context, channel config.Channel) (strin
 		return "", notOurs
 	}
 	return "its credentials and permissions are in order", sdk.Check(ctx, p, channel.Settings, channel.Policy)
+}
+
+// findProgram looks for a program as it would be when started in dir.
+func findProgram(program, dir string) error {
+	if filepath.Base(program) != program && !filepath.IsAbs(program) {
+		program = filepath.Join(dir, program)
+	}
+	_, err := exec.LookPath(program)
+	return err
 }

@@ -5,11 +5,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -45,16 +43,16 @@ func (d *doctor) checkOutside(ctx context.Context, entry config.Agent) (string, 
 	case err == nil:
 		return found, nil
 	case entry.Kind() == config.AgentACP:
-		return "", withRemedy(err, programRemedy(err, entry.Outside))
+		return "", withRemedy(err, programRemedy(entry.Outside))
 	}
 	return "", withRemedy(err, serverRemedy(err))
 }
 
-func programRemedy(err error, agent *config.Outside) string {
+func programRemedy(agent *config.Outside) string {
 	if info, err := os.Stat(agent.Dir); err != nil || !info.IsDir() {
 		return "make that folder, or correct dir"
 	}
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+	if err := findProgram(agent.Command[0], agent.Dir); err != nil {
 		return "install the program, or give its whole path"
 	}
 	return fmt.Sprintf("run its command by hand in %s: it must speak ACP on stdio, and gets only its own env, and a few variables such as PATH and HOME", agent.Dir)
