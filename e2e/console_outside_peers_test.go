@@ -12,6 +12,23 @@ import (
 	"github.com/parley/parley/internal/testing/harness"
 )
 
+const besideThePeers = `
+[[agents]]
+id = "eager"
+kind = "acp"
+command = ["node", %q]
+approval = "requester"
+
+[[agents]]
+id = "assistant"
+model = "fake/small"
+
+[[providers]]
+name = "fake"
+kind = "openai"
+base_url = %q
+`
+
 func TestConsoleWithOutsideAgents(t *testing.T) {
 	t.Parallel()
 	s := newStage(t)
@@ -44,6 +61,6 @@ func TestConsoleWithOutsideAgents(t *testing.T) {
 	coder, flow := agentpeer.Start(t, "acp", answer), agentpeer.Start(t, "http", answer)
 	s.orders = map[string]func(func(string) string) any{"/flow-calls": func(func(string) string) any { return len(flow.Calls()) }}
 	s.config = coder.Config("coder", `approval = "requester"`, "max_processes = 1") + flow.Config("flow") +
-		fmt.Sprintf("[[agents]]\nid = 'eager'\nkind = 'acp'\napproval = 'requester'\ncommand = ['node', %q]", filepath.Join(harness.Root(t), "e2e", "peers", "eager-agent.js"))
+		fmt.Sprintf(besideThePeers, filepath.Join(harness.Root(t), "e2e", "peers", "eager-agent.js"), s.model.URL)
 	s.play("suites/outside")
 }

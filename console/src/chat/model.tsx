@@ -4,30 +4,25 @@ import { toastError } from "../ui/toast";
 import { type Choice, offered, saveChoice } from "./choice";
 import { models } from "./lists";
 
-/** Leaves the provider out, unless another offers a model of the same name. */
+const isOfOutsideAgent = ({ kind = "model" }: Schemas["Model"]) => kind !== "model";
+
+/** Leaves the provider out, unless another provider offers a model of the same name. */
 export function modelName(id: string) {
   const modelId = id.slice(id.indexOf("/") + 1);
-  return models.value?.some((other) => other.modelId === modelId && other.id !== id) ? id : modelId;
+  return models.value?.some((other) => other.modelId === modelId && other.id !== id && !isOfOutsideAgent(other)) ? id : modelId;
 }
 
-export const answererOf = ({ usage }: Schemas["Message"]) => usage && modelName(`${usage.provider}/${usage.modelId}`);
+export const answererOf = ({ outsideAgent, usage }: Schemas["Message"]) => outsideAgent ?? (usage && modelName(`${usage.provider}/${usage.modelId}`));
 
 const protocols: Record<string, string | undefined> = { http: "HTTP", agui: "AG-UI", a2a: "A2A", acp: "ACP" };
 
-const isOfOutsideAgent = ({ kind = "model" }: Schemas["Model"]) => kind !== "model";
-
 export const isOutside = (agentId?: string) => !!models.value?.some((model) => model.agentId === agentId && isOfOutsideAgent(model));
-
-/** A reply does not name its agent, but its usage or its error shows the kind. */
-export function isFromOutside({ usage, error }: Schemas["Message"]) {
-  const model = usage && models.value?.find(({ id }) => id === `${usage.provider}/${usage.modelId}`);
-  return model ? isOfOutsideAgent(model) : error?.code === "agent_error" || error?.code === "agent_outcome_unknown";
-}
 
 /** An outside agent's default is no model, and would only repeat the agent's name. */
 function choiceName(model: Schemas["Model"]) {
-  const isAgentItself = isOfOutsideAgent(model) && model.default;
-  return `${model.agentId} · ${isAgentItself ? `${protocols[model.kind ?? ""] ?? "outside"} agent` : modelName(model.id)}`;
+  const { agentId, id, modelId, kind = "" } = model;
+  if (!isOfOutsideAgent(model)) return `${agentId} · ${modelName(id)}`;
+  return model.default ? `${agentId} · ${protocols[kind] ?? "outside"} agent` : `${agentId} · ${modelId}`;
 }
 
 export function ModelPicker({ current, choose }: { current?: Choice; choose: (choice: Choice) => void }) {

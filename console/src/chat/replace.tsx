@@ -7,7 +7,7 @@ import { toast } from "../ui/toast";
 import { choicesSaved } from "./choice";
 import { fitToText, focusComposer, meansSend, pastedText } from "./composer";
 import { type Edit, edits, longestInField, restoreDraft } from "./drafts";
-import { isFromOutside, isOutside } from "./model";
+import { isOutside } from "./model";
 import { randomId } from "./outbox";
 import { request } from "./socket";
 import type { Thread, Turn } from "./thread";
@@ -33,7 +33,7 @@ export function replacerOf(thread: Thread, { prompt, reply }: Turn, later: numbe
     await thread.sync();
     focusComposer();
   }
-  const repeats = isOutside(thread.conversation.value?.agentId) || (!!reply && isFromOutside(reply));
+  const repeats = isOutside(thread.conversation.value?.agentId) || !!reply?.outsideAgent;
   return { messageId: prompt.id, later, repeats, replace, edit: (text) => setEdit(prompt.id, { conversation: thread.ref, text }) };
 }
 

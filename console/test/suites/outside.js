@@ -17,8 +17,9 @@ export default {
     // With its timers stopped, only the turn's end can tell the page.
     await bob.addInitScript(() => (globalThis.setInterval = () => 0));
     await pick(bob, "coder · ACP agent");
-    assert.deepEqual(await picker(bob).locator("option").allInnerTexts(), ["coder · ACP agent", "flow · HTTP agent", "eager · ACP agent"]);
+    assert.deepEqual(await picker(bob).locator("option").allInnerTexts(), ["coder · ACP agent", "flow · HTTP agent", "eager · ACP agent", "assistant · small"]);
     await converse(bob, "hello");
+    await see(lastReply(bob).locator("footer"), /^coder$/);
     await picker(bob).selectOption({ label: "coder · large" });
     await composer(bob).fill("/re");
     await see(bob.getByRole("option", { name: "/review" }), "Reviews the changes");
@@ -56,7 +57,7 @@ export default {
     await finished(bob);
     await bob.reload();
     await bob.getByText("2 tool calls").click();
-    await lastReply(bob).locator(".call, details small").first().waitFor();
+    await see(lastReply(bob).locator(".call").last(), "search on coder Failed");
     assert.equal(await lastReply(bob).locator("pre").count(), 0);
     await see(ada, "re: next");
   },
@@ -96,6 +97,14 @@ export default {
     assert.deepEqual((await transcript(bob)).filter(Boolean), ["one", "re: one", "crash", "one", "re: one"]);
     assert.equal(await backstage("flow-calls"), "3");
     await look(bob, "outside-retry");
+
+    await picker(bob).selectOption({ label: "assistant · small" });
+    await say(bob, "two");
+    await see(bob, "re: two");
+    await finished(bob);
+    assert.equal(await button(bob, "Edit").count(), 1);
+    await button(bob, "Retry").click();
+    await see(bob.getByRole("dialog"), "may repeat an action");
 
     const [failed] = await rest(ada, "GET", "/api/admin/activity?status=failed");
     await visit(ada, `admin/trace/${failed.messageId}`);
