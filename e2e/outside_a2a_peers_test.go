@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 
@@ -131,5 +132,15 @@ func TestAnA2AAgentThatRestartsInMidTaskGetsTheHistory(t *testing.T) {
 	calls := w.peer.Calls()
 	if len(calls) != 2 || !strings.Contains(calls[1].Text, "user:\n  hold") {
 		t.Errorf("the agent got %+v", calls)
+	}
+}
+
+func TestAFileOverTheA2ASDKsLimitArrivesByItsLink(t *testing.T) {
+	w := newA2AWorld(t, nil)
+	data := bytes.Repeat([]byte("0123456789"), 20_000)
+	w.api.Post("/api/chat", withFiles("look", uploadFile(w.api, "digits.txt", "text/plain", string(data)))).OK()
+	calls := w.peer.Calls()
+	if len(calls) != 1 || len(calls[0].Files) != 1 || !bytes.Equal(calls[0].Files[0].Data, data) {
+		t.Errorf("the file did not arrive whole in one call, of %d", len(calls))
 	}
 }

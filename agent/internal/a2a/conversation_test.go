@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -129,7 +130,9 @@ func TestAnAgentThatHasRestartedGetsTheHistory(t *testing.T) {
 
 func TestBadEndsAreToldInTheAgentsWords(t *testing.T) {
 	inEachMode(t, func(t *testing.T, m mode) {
-		for state, want := range badEnds {
+		for state, cause := range map[sdk.TaskState]string{
+			sdk.TaskStateFailed: "failed", sdk.TaskStateCanceled: "cancelled", sdk.TaskStateRejected: "rejected", sdk.TaskStateAuthRequired: "sign-in",
+		} {
 			a := startAgent(t, m, func(j *job) {
 				j.begin()
 				j.write("reply", "So far.")
@@ -137,8 +140,11 @@ func TestBadEndsAreToldInTheAgentsWords(t *testing.T) {
 			})
 			got, err := newSession(t, a.URL).say("go")
 			wantShown(t, got, nil, "text So far.")
-			if said := wantFault(t, err, want.Fault, want.Cause); said != "Private reason." || strings.Contains(err.Error(), "Private") {
+			if said := wantFault(t, err, outside.Failed, cause); said != "Private reason." || strings.Contains(err.Error(), "Private") {
 				t.Errorf("%s: got %#v", state, err)
+			}
+			if failure, _ := errors.AsType[*outside.Error](err); failure.Final == (state == sdk.TaskStateFailed) {
+				t.Errorf("%s: Final is %t", state, failure.Final)
 			}
 			a.wantCounts(t, 1, 0)
 		}

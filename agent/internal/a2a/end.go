@@ -9,12 +9,12 @@ import (
 	"github.com/parley/parley/internal/outside"
 )
 
-// badEnds are the states that fail a turn.
+// badEnds are the states that fail a turn. Any of them may come after work, so none is Refused.
 var badEnds = map[sdk.TaskState]outside.Error{
 	sdk.TaskStateFailed:       {Fault: outside.Failed, Cause: "its task failed"},
-	sdk.TaskStateCanceled:     {Fault: outside.Failed, Cause: "its task was cancelled"},
-	sdk.TaskStateRejected:     {Fault: outside.Failed, Cause: "it rejected the task"},
-	sdk.TaskStateAuthRequired: {Fault: outside.Failed, Cause: "its task needs a sign-in or a permission"},
+	sdk.TaskStateCanceled:     {Fault: outside.Failed, Cause: "its task was cancelled", Final: true},
+	sdk.TaskStateRejected:     {Fault: outside.Failed, Cause: "it rejected the task", Final: true},
+	sdk.TaskStateAuthRequired: {Fault: outside.Failed, Cause: "its task needs a sign-in or a permission", Final: true},
 }
 
 const noQuestion = "The agent is waiting for your answer."
