@@ -1,6 +1,7 @@
 package a2a
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -32,7 +33,7 @@ func (r *run) cancelIfAbandoned(ctx context.Context, err error) {
 		last = id
 	}
 	// The turn has its error already, and a message that stays pending does no harm.
-	_ = r.host.Keep(state{Context: r.state.Context, Task: last}.encode())
+	_ = r.host.Keep(r.state.settled(last, false).encode())
 }
 
 // pendingTask returns the ID of the pending message's task. It is empty if none is found.
@@ -41,8 +42,9 @@ func (r *run) pendingTask(ctx context.Context) sdk.TaskID {
 	if pending.Task != "" {
 		return pending.Task
 	}
-	id, _ := r.agent.find(ctx, r.state.Context, pending.Message)
-	return id
+	found, _ := r.agent.find(ctx, r.state.Context, pending.Message)
+	r.state.Context = cmp.Or(r.state.Context, found.ContextID)
+	return found.TaskID
 }
 
 // cancel reports whether the task is now at an end.

@@ -179,6 +179,6 @@ func (c *Client) download(ctx context.Context, address *url.URL, limit int) (bod
 	if err := checkStatus(resp); err != nil {
 		return nil, "", err
 	}
-	body, err = readAtMost(resp.Body, limit)
+	body, err = readAtMost(incomingOf(ctx).Reader(ctx, resp.Body), limit)
 	return body, resp.Header.Get("Content-Type"), err
 }

@@ -1,7 +1,7 @@
 // Package a2a is the client of agents that speak version 1.0 of the Agent2Agent protocol, over JSON-RPC or HTTP+JSON.
 //
 // Guarantees:
-//   - A message is sent again only after a refusal which shows that the agent has not acted on it.
+//   - A message is sent again only after an HTTP 413, or if the task that it was for is gone. The words of an error never decide that.
 //   - Every request goes to the configured origin, whatever the agent's card and answers name.
 //   - A task is picked up again after a broken stream or a crash, and each of its texts and files is reported once.
 //   - A task is cancelled only when no turn will read its answer.
@@ -19,6 +19,7 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	sdklog "github.com/a2aproject/a2a-go/v2/log"
 
+	"github.com/parley/parley/agent/internal/large"
 	"github.com/parley/parley/agent/internal/oncehttp"
 	"github.com/parley/parley/internal/outside"
 )
@@ -29,6 +30,7 @@ type Client struct {
 	timing    timing
 	transport *oncehttp.Transport
 	http      *http.Client
+	places    *large.Places
 	// cached is what the card last said, or nil.
 	cached atomic.Pointer[endpoint]
 }
@@ -47,6 +49,8 @@ type timing struct {
 	away time.Duration
 	// arrival is how long a message that may never have been sent has to show up at the agent.
 	arrival time.Duration
+	// unknown is how long a task may be in an unknown state, as one that has just been made may be.
+	unknown time.Duration
 	// taskID is how long a turn that has ended waits to learn its task's ID.
 	taskID time.Duration
 	// brief bounds a call that the turn can do without, such as a cancellation.
@@ -59,6 +63,7 @@ var defaultTiming = timing{
 	slowestPoll: 2 * time.Second,
 	away:        2 * time.Minute,
 	arrival:     5 * time.Second,
+	unknown:     2 * time.Second,
 	taskID:      500 * time.Millisecond,
 	brief:       time.Second,
 }
@@ -66,7 +71,7 @@ var defaultTiming = timing{
 // New returns a client. It makes no request.
 func New(options outside.Options) *Client {
 	transport := oncehttp.NewTransport(options.Headers.HTTP())
-	return &Client{options: options, timing: defaultTiming, transport: transport, http: transport.Client()}
+	return &Client{options: options, timing: defaultTiming, transport: transport, http: transport.Client(), places: large.NewPlaces()}
 }
 
 // Answer implements outside.Client.
@@ -81,7 +86,9 @@ func (c *Client) Resume(ctx context.Context, turn outside.Turn, host outside.Hos
 
 func (c *Client) run(ctx context.Context, turn outside.Turn, host outside.Host, work func(*run, context.Context) error) (outside.Result, error) {
 	ctx = oncehttp.WithAlive(withoutSDKLog(ctx), host.Alive)
-	r := &run{client: c, turn: turn, host: host, state: readState(turn.State)}
+	ctx, in := c.withIncoming(ctx, host.Alive)
+	defer in.Release()
+	r := &run{client: c, incoming: in, turn: turn, host: host, state: readState(turn.State)}
 	err := work(r, ctx)
 	if err != nil {
 		r.cancelIfAbandoned(ctx, err)
@@ -91,7 +98,8 @@ func (c *Client) run(ctx context.Context, turn outside.Turn, host outside.Host, 
 
 // Check implements outside.Client. A card is often public, so it also asks for a task that does not exist, to try the credentials.
 func (c *Client) Check(ctx context.Context) (string, error) {
-	ctx = withoutSDKLog(ctx)
+	ctx, in := c.withIncoming(withoutSDKLog(ctx), func() {})
+	defer in.Release()
 	agent, err := c.discover(ctx)
 	if err != nil {
 		return "", withoutStatus(err)

@@ -20,9 +20,10 @@ func TestASessionIsOneContext(t *testing.T) {
 		a := startAgent(t, m, done)
 		s := newSession(t, a.URL)
 		s.want("one", "text Done.")
+		named := readState(s.turn.State).Context
 		s.want("two", "text Done.")
 		first, second := a.messages()[0], a.messages()[1]
-		if first.ContextID != "session-1" || second.ContextID != "session-1" || second.TaskID != "" || first.ID == second.ID {
+		if first.ContextID != "" || named == "" || second.ContextID != named || second.TaskID != "" || first.ID == second.ID {
 			t.Errorf("got %+v and %+v", first, second)
 		}
 		metadata, _ := json.Marshal(second.Metadata)

@@ -96,5 +96,5 @@ func (r *run) end(ctx context.Context, last sdk.TaskID, waiting bool) error {
 		return context.Cause(ctx)
 	}
 	r.ended = true
-	return r.host.Keep(state{Context: r.state.Context, Task: last, Waiting: waiting}.encode())
+	return r.host.Keep(r.state.settled(last, waiting).encode())
 }

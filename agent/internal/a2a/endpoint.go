@@ -17,8 +17,9 @@ const (
 	// A history repeats the files that were sent, so it is asked for only where it is read.
 	noHistory     = 0
 	recentHistory = 100
-	// listedTasks is how many of a context's latest tasks are searched for a message.
+	// listedTasks is how many of a context's latest tasks are searched for a message, and listedOfAll how many if it has no context yet.
 	listedTasks = 5
+	listedOfAll = 50
 )
 
 // endpoint is an agent as its card describes it. The errors of its calls are *outside.Error, and quote nothing but in Said.
@@ -64,7 +65,7 @@ func (e *endpoint) send(ctx context.Context, message *sdk.Message) events {
 	config := &sdk.SendMessageConfig{HistoryLength: new(noHistory), ReturnImmediately: !e.streams}
 	request := &sdk.SendMessageRequest{Tenant: e.tenant, Config: config, Message: message}
 	if e.streams {
-		return translated(e.calls.SendStreamingMessage(ctx, version, request))
+		return translated(ctx, e.calls.SendStreamingMessage(ctx, version, request))
 	}
 	return func(yield func(sdk.Event, error) bool) {
 		result, err := e.calls.SendMessage(ctx, version, request)
@@ -73,13 +74,13 @@ func (e *endpoint) send(ctx context.Context, message *sdk.Message) events {
 }
 
 func (e *endpoint) subscribe(ctx context.Context, id sdk.TaskID) events {
-	return translated(e.calls.SubscribeToTask(ctx, version, &sdk.SubscribeToTaskRequest{Tenant: e.tenant, ID: id}))
+	return translated(ctx, e.calls.SubscribeToTask(ctx, version, &sdk.SubscribeToTaskRequest{Tenant: e.tenant, ID: id}))
 }
 
-func translated(stream events) events {
+func translated(ctx context.Context, stream events) events {
 	return func(yield func(sdk.Event, error) bool) {
 		for event, err := range stream {
-			if !yield(event, translate(err)) {
+			if !yield(incomingOf(ctx).restore(event), translate(err)) {
 				return
 			}
 		}
@@ -102,22 +103,22 @@ func (e *endpoint) cancel(ctx context.Context, id sdk.TaskID) error {
 	return translate(err)
 }
 
-// find returns the ID of the context's task that has the message. It is empty if the agent lists none.
-func (e *endpoint) find(ctx context.Context, contextID, messageID string) (sdk.TaskID, error) {
-	if contextID == "" {
-		return "", nil
-	}
+// find returns the task that has the message, or nothing if the agent lists none. The context may be empty.
+func (e *endpoint) find(ctx context.Context, contextID, messageID string) (sdk.TaskInfo, error) {
 	request := &sdk.ListTasksRequest{Tenant: e.tenant, ContextID: contextID, PageSize: listedTasks, HistoryLength: new(recentHistory)}
+	if contextID == "" {
+		request.PageSize = listedOfAll
+	}
 	listed, err := e.calls.ListTasks(ctx, version, request)
 	if err != nil {
-		return "", translate(err)
+		return sdk.TaskInfo{}, translate(err)
 	}
 	for _, task := range listed.Tasks {
 		if task != nil && hasMessage(task, messageID) {
-			return task.ID, nil
+			return task.TaskInfo(), nil
 		}
 	}
-	return "", nil
+	return sdk.TaskInfo{}, nil
 }
 
 func hasMessage(task *sdk.Task, id string) bool {

@@ -1,7 +1,6 @@
 package a2a
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"net/http"
@@ -20,8 +19,6 @@ import (
 var (
 	errNonsense = errors.New("not A2A 1.0")
 	errTooLarge = errors.New("too large")
-	// errLongEvent is the SDK's own limit of 10 MiB, which holds only for a stream.
-	errLongEvent = errors.New("event too long")
 )
 
 type statusError int
@@ -58,10 +55,7 @@ func translate(err error) error {
 		}
 		return &outside.Error{Fault: outside.Failed, Cause: "it answered with an error", Said: answer.Message, Err: answer.Err}
 	}
-	switch {
-	case errors.Is(err, bufio.ErrTooLong):
-		return &outside.Error{Fault: outside.Failed, Cause: "it streamed an event of more than 10 MB", Err: errLongEvent}
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return outside.Errorf(outside.Lost, "the connection was lost during its answer")
 	}
 	return &outside.Error{Fault: outside.Failed, Cause: "its answer could not be understood", Err: errNonsense}
@@ -131,22 +125,15 @@ func isInternal(err error) bool {
 
 func isUnsupported(err error) bool { return errors.Is(err, sdk.ErrUnsupportedOperation) }
 
-// refusesSize knows the Python SDK's server too, which turns an HTTP 413 into an error of JSON-RPC.
-func refusesSize(err error) bool {
-	failure, ok := errors.AsType[*outside.Error](err)
-	isPython := ok && errors.Is(err, sdk.ErrInvalidRequest) && failure.Said == "Payload too large"
-	return isPython || hasStatus(err, http.StatusRequestEntityTooLarge)
+// mayFollowWork reports whether a refusal has a code that servers also use for faults that come after the agent has run.
+func mayFollowWork(err error) bool {
+	return errors.Is(err, sdk.ErrInvalidParams) || errors.Is(err, sdk.ErrInvalidRequest) || errors.Is(err, sdk.ErrTaskNotFound)
 }
 
 var aboutContext = regexp.MustCompile(`(?i)context[ _-]?id|(unknown|expired|invalid|no such) context|context (not found|(has )?expired|does not exist)`)
 
-// refusesContext reports whether the agent has refused a message for its context. The protocol has no code for that,
-// and servers use the same codes for faults that come after the agent has run, so the words must say so too.
-func refusesContext(err error, contextID string) bool {
-	failure, ok := errors.AsType[*outside.Error](err)
-	if !ok || contextID == "" {
-		return false
-	}
-	hasCode := errors.Is(err, sdk.ErrInvalidParams) || errors.Is(err, sdk.ErrInvalidRequest) || errors.Is(err, sdk.ErrTaskNotFound)
-	return hasCode && (aboutContext.MatchString(failure.Said) || strings.Contains(failure.Said, contextID))
+// blamesContext guesses from an error's words, since the protocol has no code for a context that is unknown.
+// A wrong guess costs a fresh context, and never a message that is sent twice.
+func blamesContext(failure *outside.Error, contextID string) bool {
+	return contextID != "" && (aboutContext.MatchString(failure.Said) || strings.Contains(failure.Said, contextID))
 }

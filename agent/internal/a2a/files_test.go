@@ -54,13 +54,6 @@ func TestAMessageThatIsTooLargeIsSentWithLinks(t *testing.T) {
 	_, err = s.say(strings.Repeat("x", 200<<10))
 	wantFault(t, err, outside.Refused, "413")
 	a.wantCounts(t, 1, 0)
-
-	a.refuseOnce(-32600, "Payload too large")
-	got, err = s.say("Read it", attachment("b", "abc"))
-	wantShown(t, got, err, "text Done.")
-	if link := a.messages()[1].Parts[1].URL(); link != "https://gateway.test/b" {
-		t.Errorf("got %q", link)
-	}
 }
 
 func TestAnAgentThatTakesOnlyTextGetsADocumentsText(t *testing.T) {

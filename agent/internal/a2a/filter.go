@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/parley/parley/agent/internal/oncehttp"
 	"github.com/parley/parley/agent/internal/sse"
 )
 
@@ -38,18 +39,20 @@ func (f *responseFilter) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp.StatusCode = http.StatusOK
 	wantsStream := strings.Contains(req.Header.Get("Accept"), eventStream)
 	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	in := incomingOf(req.Context())
+	claimed := in.Reader(req.Context(), resp.Body)
 	if wantsStream && mediaType == eventStream {
-		resp.Body = &knownEvents{Closer: resp.Body, source: sse.NewReader(resp.Body, f.limit), limit: f.limit}
+		resp.Body = &knownEvents{Closer: resp.Body, incoming: in, source: sse.NewReader(claimed, f.limit), limit: f.limit}
 		return resp, nil
 	}
 	defer resp.Body.Close()
-	body, err := readAtMost(resp.Body, f.limit)
+	body, err := readAtMost(claimed, f.limit)
 	if err != nil {
 		return nil, err
 	}
 	if wantsStream {
 		// Some servers answer in one piece, though a stream was asked for.
-		body = asEvent(body)
+		body = asEvent(in.setAside(body))
 		resp.Header.Set("Content-Type", eventStream)
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
@@ -89,13 +92,15 @@ func readAtMost(source io.Reader, limit int) ([]byte, error) {
 // knownEvents is a stream without the events that the SDK does not know.
 type knownEvents struct {
 	io.Closer
-	source *sse.Reader
-	limit  int
-	unread []byte
+	incoming *incoming
+	source   *sse.Reader
+	limit    int
+	unread   []byte
 }
 
 func (k *knownEvents) Read(p []byte) (int, error) {
 	for len(k.unread) == 0 {
+		k.incoming.Release()
 		event, err := k.source.Next()
 		if errors.Is(err, sse.ErrTooLarge) {
 			return 0, tooLarge(k.limit)
@@ -103,8 +108,11 @@ func (k *knownEvents) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		if oncehttp.IsError(event) && gjson.GetBytes(event.Data, "error.code").Type != gjson.Number {
+			return 0, oncehttp.ErrorOf(event)
+		}
 		if !isIgnored(event) {
-			k.unread = asEvent(event.Data)
+			k.unread = asEvent(k.incoming.setAside(event.Data))
 		}
 	}
 	n := copy(p, k.unread)

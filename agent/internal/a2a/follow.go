@@ -38,9 +38,9 @@ func (r *run) pickUp(ctx context.Context, notFound error) error {
 	// The agent may not have made the task yet. Nothing shows that one exists, so an agent that is away is not waited for any longer.
 	deadline := time.Now().Add(r.client.timing.arrival)
 	for tries := 0; time.Now().Before(deadline); tries++ {
-		id, err := r.agent.find(ctx, r.state.Context, r.state.Pending.Message)
-		if id != "" {
-			if err := r.hear(ctx, sdk.TaskInfo{TaskID: id}); err != nil {
+		found, err := r.agent.find(ctx, r.state.Context, r.state.Pending.Message)
+		if found.TaskID != "" {
+			if err := r.hear(ctx, found); err != nil {
 				return err
 			}
 			return r.follow(ctx)
@@ -93,7 +93,14 @@ func (r *run) poll(ctx context.Context) error {
 		task, err = r.agent.get(ctx, pending.Task, history)
 		return err
 	})
+	if r.spokeLast && errors.Is(err, sdk.ErrTaskNotFound) {
+		// Some agents end a task's stream with a message, and keep no task.
+		return r.end(ctx, "", false)
+	}
 	if err != nil {
+		return err
+	}
+	if err := r.checkKnown(task.Status.State); err != nil {
 		return err
 	}
 	if r.isOldStatus(task.Status) && !r.heard && !hasMessage(task, pending.Message) {
@@ -103,6 +110,19 @@ func (r *run) poll(ctx context.Context) error {
 		return err
 	}
 	return r.handle(ctx, task)
+}
+
+// checkKnown fails a task that stays in a state which says nothing of its end. The SDK reads each unknown one as unspecified.
+func (r *run) checkKnown(s sdk.TaskState) error {
+	switch {
+	case s != sdk.TaskStateUnspecified:
+		r.unknownSince = time.Time{}
+	case r.unknownSince.IsZero():
+		r.unknownSince = time.Now()
+	case time.Since(r.unknownSince) > r.client.timing.unknown:
+		return &outside.Error{Fault: outside.Failed, Cause: "its task is in no state that A2A 1.0 has, such as TASK_STATE_COMPLETED", Final: true}
+	}
+	return nil
 }
 
 // stillWaiting ends a turn whose answer to a question seems not to have arrived. The next message goes to the same task.
@@ -127,7 +147,7 @@ func (r *run) rideOut(ctx context.Context, call func() error) error {
 		case errors.Is(err, errNonsense), errors.Is(err, errTooLarge):
 			return withFault(err, outside.Failed)
 		case errors.Is(err, sdk.ErrTaskNotFound):
-			return outside.Errorf(outside.Lost, "it no longer knows the task")
+			return &outside.Error{Fault: outside.Lost, Cause: "it no longer knows the task", Err: sdk.ErrTaskNotFound}
 		case !mayPass(err), time.Now().After(deadline):
 			return withFault(err, outside.Lost)
 		}
@@ -138,5 +158,6 @@ func (r *run) rideOut(ctx context.Context, call func() error) error {
 }
 
 func (r *run) pause(ctx context.Context, count int) error {
+	r.incoming.Release()
 	return backoff.Sleep(ctx, backoff.Delay(count, r.client.timing.firstPoll, r.client.timing.slowestPoll))
 }

@@ -31,6 +31,8 @@ type draft struct {
 	waiting *sdk.Task
 	// afresh gives the agent the whole history, since it has lost the session.
 	afresh bool
+	// behind gives it the history too, but is no news to the sender.
+	behind bool
 	// lean is for an agent that has refused the message for its size.
 	lean bool
 }
@@ -62,7 +64,7 @@ func (r *run) compose(ctx context.Context, d draft) (*sdk.Message, error) {
 
 func (r *run) textWithRecap(ctx context.Context, d draft) (string, error) {
 	earlier := r.host.Unseen
-	if d.afresh {
+	if d.afresh || d.behind {
 		earlier = r.host.History
 	}
 	messages, err := earlier(ctx)

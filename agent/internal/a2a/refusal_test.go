@@ -1,7 +1,9 @@
 package a2a
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"testing"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/tidwall/gjson"
 
 	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/outside/outsidetest"
@@ -28,33 +31,69 @@ func (a *agent) refuseOnce(code int, message string) {
 	})
 }
 
-func TestAnExpiredContextIsStartedAfresh(t *testing.T) {
-	a := startAgent(t, streaming, done)
-	s := newSession(t, a.URL)
-	s.want("one", "text Done.")
-	a.refuseOnce(-32602, "Unknown contextId")
-	s.want("two", lostNotice, "text Done.")
-	s.want("three", "text Done.")
-	second, third := a.messages()[1], a.messages()[2]
-	if second.Parts[0].Text() != outside.Recap(past)+"\n\ntwo" || third.ContextID == "session-1" || third.ContextID == "" {
-		t.Errorf("got %+v and %+v", second, third)
+// contextOf returns the contextId of a message's request.
+func contextOf(req *http.Request) string {
+	body, _ := io.ReadAll(req.Body)
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	return gjson.GetBytes(body, "params.message.contextId").Str
+}
+
+func TestAnErrorThatBlamesTheContextFailsTheTurnAndTheNextStartsAfresh(t *testing.T) {
+	for _, words := range []string{"Unknown contextId%.0s", "refund made, but could not save the receipt for %s"} {
+		a := startAgent(t, streaming, done)
+		s := newSession(t, a.URL)
+		s.want("one", "text Done.")
+		old := readState(s.turn.State).Context
+		a.refuseOnce(-32602, fmt.Sprintf(words, old))
+		_, err := s.say("two")
+		wantFault(t, err, outside.Failed, "invalid")
+		a.wantCounts(t, 1, 0)
+		s.want("three", lostNotice, "text Done.")
+		s.want("four", "text Done.")
+		third, fourth := a.messages()[1], a.messages()[2]
+		if third.Parts[0].Text() != outside.Recap(past)+"\n\nthree" || fourth.ContextID == old || fourth.ContextID == "" {
+			t.Errorf("got %+v and %+v", third, fourth)
+		}
 	}
 }
 
-func TestAnAgentMayChooseTheContext(t *testing.T) {
-	a := startAgent(t, polling, done)
-	a.refuseOnce(-32602, "session-1 was not made here")
-	newSession(t, a.URL).want("one", "text Done.")
-
-	// This refusal might have another reason, so only the next message goes without a context.
-	a.refuseOnce(-32602, "Invalid parameters")
+func TestAnAgentThatRefusesOthersContextsFailsNoMessage(t *testing.T) {
+	var own atomic.Value
+	a := startAgent(t, polling, func(j *job) {
+		own.Store(j.ContextID)
+		done(j)
+	})
+	a.interceptWith(func(w http.ResponseWriter, req *http.Request) bool {
+		id := contextOf(req)
+		return id != "" && id != own.Load() && answerError(w, -32602, "Invalid parameters")
+	})
 	s := newSession(t, a.URL)
-	_, err := s.say("one")
-	wantFault(t, err, outside.Refused, "invalid")
+	s.want("one", "text Done.")
 	s.want("two", "text Done.")
-	if got := a.messages(); len(got) != 2 || got[0].ContextID == "session-1" || got[1].ContextID == "session-1" {
-		t.Errorf("got %+v", got)
+	a.wantCounts(t, 2, 0)
+}
+
+func TestAnAgentThatNamesNoContextIsGivenOneWithTheHistory(t *testing.T) {
+	a := startAgent(t, polling, func(j *job) { j.emit(sdk.NewMessage(sdk.MessageRoleAgent, sdk.NewTextPart("Hi."))) })
+	s := newSession(t, a.URL)
+	for _, text := range []string{"one", "two", "three"} {
+		s.want(text, "text Hi.")
 	}
+	second, third := a.messages()[1], a.messages()[2]
+	if second.Parts[0].Text() != outside.Recap(past)+"\n\ntwo" || third.Parts[0].Text() != "three" || second.ContextID != "session-1" || third.ContextID != "session-1" {
+		t.Errorf("got %+v and %+v", second, third)
+	}
+
+	// If it refuses that, it is not given one again.
+	s = newSession(t, a.URL)
+	s.want("one", "text Hi.")
+	a.interceptWith(func(w http.ResponseWriter, req *http.Request) bool {
+		return contextOf(req) != "" && answerError(w, -32602, "Invalid parameters")
+	})
+	_, err := s.say("two")
+	wantFault(t, err, outside.Failed, "invalid")
+	s.want("three", "text Hi.")
+	s.want("four", "text Hi.")
 }
 
 func TestAMessageThatMayHaveRunIsNotSentAgain(t *testing.T) {
@@ -63,10 +102,12 @@ func TestAMessageThatMayHaveRunIsNotSentAgain(t *testing.T) {
 		said  string
 		fault outside.Fault
 	}{
-		{-32602, "Execution finished before a message or task was produced.", outside.Refused},
-		{-32602, "The model's context length was exceeded", outside.Refused},
+		{-32602, "Execution finished before a message or task was produced.", outside.Failed},
+		{-32602, "The model's context length was exceeded", outside.Failed},
 		{-32603, "Unknown contextId", outside.Failed},
-		{-32001, "Another agent's task was not found", outside.Refused},
+		{-32001, "Another agent's task was not found", outside.Failed},
+		{-32600, "Payload too large", outside.Failed},
+		{-32005, "No images", outside.Refused},
 	} {
 		a := startAgent(t, polling, booking)
 		s := newSession(t, a.URL)

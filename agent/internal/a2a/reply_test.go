@@ -1,14 +1,19 @@
 package a2a
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/parley/parley/agent/internal/large"
 	"github.com/parley/parley/internal/outside"
+	"github.com/parley/parley/internal/testing/expect"
 )
 
 // streamOf starts an agent that answers a message with these lines as its stream. A line that begins with a quote is an event's members.
@@ -106,6 +111,58 @@ func TestAMessageMayEndATasksStream(t *testing.T) {
 	newSession(t, a.URL).want("go", "text Hi")
 }
 
+// tasksAre answers each poll with the next of those states, and then with the last.
+func (a *agent) tasksAre(states ...string) {
+	sends := a.intercept
+	var polls atomic.Int32
+	a.interceptWith(func(w http.ResponseWriter, req *http.Request) bool {
+		if !calls(req, "GetTask") {
+			return sends(w, req)
+		}
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":"1","result":{"id":"t","status":{"state":%q}}}`, states[min(int(polls.Add(1)), len(states))-1])
+		return true
+	})
+}
+
+func TestAMessageDoesNotEndATaskThatGoesOn(t *testing.T) {
+	a := streamOf(t, begun, `"message":{"role":"ROLE_AGENT","parts":[{"text":"Working on it"}]}`)
+	a.tasksAre("TASK_STATE_WORKING", "TASK_STATE_FAILED")
+	_, err := newSession(t, a.URL).say("go")
+	wantFault(t, err, outside.Failed, "its task failed")
+}
+
+func TestATaskThatStaysInAnUnknownStateFails(t *testing.T) {
+	a := streamOf(t, begun)
+	a.tasksAre("completed")
+	s := newSession(t, a.URL)
+	s.client.timing.unknown = time.Millisecond
+	_, err := s.say("go")
+	wantFault(t, err, outside.Failed, "no state that A2A 1.0 has")
+}
+
+func TestALargeAnswerWaitsForItsPlace(t *testing.T) {
+	text := strings.Repeat("x", 2*large.Bytes)
+	inEachMode(t, func(t *testing.T, m mode) {
+		a := startAgent(t, m, func(j *job) {
+			j.begin()
+			j.write("reply", text)
+			j.complete()
+		})
+		s := newSession(t, a.URL)
+		take := func() { expect.NoError(t, s.client.places.Claim(func() {}).Grow(t.Context(), large.Bytes+1)) }
+		take()
+		s.want("one", "text "+text)
+		take()
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		// The wait's sign of life stops the call.
+		ctx, in := s.client.withIncoming(ctx, stop)
+		defer in.Release()
+		_, err := s.client.cached.Load().get(ctx, readState(s.turn.State).Task, noHistory)
+		wantFault(t, err, outside.Lost, "waiting for memory")
+	})
+}
+
 func TestAnAnswerInOnePieceIsTakenForAStream(t *testing.T) {
 	a := startAgent(t, streaming, nil)
 	a.interceptWith(func(w http.ResponseWriter, req *http.Request) bool {
@@ -137,6 +194,7 @@ func TestNonsenseAndFloodsFailTheTurnAndQuoteNothing(t *testing.T) {
 		{"at once", []string{begun, manyLines}},
 		{"1000 files", append([]string{begun}, manyFiles...)},
 		{"too large", []string{begun, piece, piece}},
+		{"reported an error", []string{begun, "event: error\r\ndata: private", completed}},
 		{"with an error", []string{begun, `data: {"jsonrpc":"2.0","id":"1","error":{"code":-32603,"message":"private"}}`}},
 	} {
 		_, err := newSession(t, streamOf(t, c.lines...).URL).say("go")

@@ -3,6 +3,7 @@ package a2a
 import (
 	"context"
 	"errors"
+	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -11,12 +12,13 @@ import (
 
 // run is one call of Answer or Resume. One goroutine uses it.
 type run struct {
-	client *Client
-	agent  *endpoint
-	turn   outside.Turn
-	host   outside.Host
-	state  state
-	reply  *reply
+	client   *Client
+	agent    *endpoint
+	turn     outside.Turn
+	host     outside.Host
+	state    state
+	reply    *reply
+	incoming *incoming
 
 	// sent means that state.Pending is this turn's message, and that the agent may have it.
 	sent bool
@@ -27,6 +29,10 @@ type run struct {
 	moved bool
 	// ended means that the agent has ended its answer, well or badly.
 	ended bool
+	// spokeLast means that the last event of a stream was a message of the agent's.
+	spokeLast bool
+	// unknownSince is when polls began to find the task in an unknown state.
+	unknownSince time.Time
 	// lastStatus is the digest of the last status that was shown.
 	lastStatus string
 }
@@ -40,7 +46,7 @@ func (r *run) begin() {
 // read handles events until the answer or the stream ends. broken is the stream's error, after which the task may still be followed.
 // err ends the turn.
 func (r *run) read(ctx context.Context, stream events) (broken, err error) {
-	var last sdk.Event
+	r.incoming.Release()
 	for event, broken := range stream {
 		if broken != nil && ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -52,7 +58,9 @@ func (r *run) read(ctx context.Context, stream events) (broken, err error) {
 			return broken, nil
 		}
 		info := event.TaskInfo()
-		if message, ok := event.(*sdk.Message); ok && message.Role != sdk.MessageRoleUser {
+		message, isMessage := event.(*sdk.Message)
+		r.spokeLast = isMessage && message.Role != sdk.MessageRoleUser
+		if r.spokeLast {
 			// A direct answer may name a task that was never made.
 			info.TaskID = ""
 		}
@@ -62,11 +70,6 @@ func (r *run) read(ctx context.Context, stream events) (broken, err error) {
 		if err := r.handle(ctx, event); err != nil || r.ended {
 			return nil, err
 		}
-		last = event
-	}
-	if message, ok := last.(*sdk.Message); ok && message.Role != sdk.MessageRoleUser {
-		// Some agents end a task's stream with a message, and never end the task.
-		return nil, r.end(ctx, r.state.Task, r.state.Pending.Before != nil && !r.moved)
 	}
 	return nil, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -35,30 +36,46 @@ func (r *run) answer(ctx context.Context) error {
 			return r.afterBreak(ctx, broken)
 		}
 		r.sent = false
-		if r.amend(ctx, &d, unsent, broken) {
+		if r.amend(ctx, &d, broken) {
 			continue
 		}
 		// The card may be out of date, and a task that waited still does.
 		r.client.cached.Store(nil)
 		r.state = unsent
-		if r.state.Context == "" && errors.Is(broken, sdk.ErrInvalidParams) {
-			r.state.AgentChoosesContext = true
+		if failure, ok := errors.AsType[*outside.Error](broken); ok && mayFollowWork(broken) {
+			r.recordRefusal(d, failure)
+			failure.Fault = outside.Failed
+			failure.Final = true
 		}
 		return cmp.Or(r.host.Keep(r.state.encode()), broken)
+	}
+}
+
+// recordRefusal lets the next message do without a context that this one may have been refused for.
+func (r *run) recordRefusal(d draft, failure *outside.Error) {
+	switch {
+	case r.state.Context == "":
+		r.state.RefusesProposal = r.state.RefusesProposal || d.context != ""
+		r.state.Behind = true
+	case blamesContext(failure, d.context):
+		r.state = state{Lost: true}
 	}
 }
 
 // plan asks for the session's last task, to learn whether it still waits, and whether the agent has lost the session:
 // the SDKs' servers accept any context, known or not.
 func (r *run) plan(ctx context.Context) (draft, error) {
-	d := draft{context: r.state.Context}
-	if d.context == "" && !r.state.AgentChoosesContext {
-		// With a context from the start, even a session's first task can be found after a crash.
-		d.context = r.turn.SessionID
+	// An agent may refuse a context that it has not made, and a refusal does not show that it has done nothing. So it chooses.
+	d := draft{context: r.state.Context, afresh: r.state.Lost}
+	if d.context == "" {
+		d.behind = r.state.Behind || r.state.Pending != nil
+		if r.state.Unnamed && !r.state.RefusesProposal {
+			d.context = r.turn.SessionID
+		}
 	}
 	if r.state.Task == "" {
 		// A message that carried the history may never have arrived.
-		d.afresh = r.state.Pending != nil && r.state.Pending.Afresh
+		d.afresh = d.afresh || r.state.Pending != nil && r.state.Pending.Afresh
 		return d, nil
 	}
 	task, err := r.agent.get(ctx, r.state.Task, noHistory)
@@ -76,7 +93,7 @@ func (r *run) plan(ctx context.Context) (draft, error) {
 }
 
 // amend changes a draft that the agent has refused, and reports whether it is worth sending again. No change is made twice.
-func (r *run) amend(ctx context.Context, d *draft, unsent state, refusal error) bool {
+func (r *run) amend(ctx context.Context, d *draft, refusal error) bool {
 	switch {
 	case d.waiting != nil && errors.Is(refusal, sdk.ErrTaskNotFound):
 		// An agent that has begun to work can pass the same error on from elsewhere.
@@ -85,12 +102,7 @@ func (r *run) amend(ctx context.Context, d *draft, unsent state, refusal error) 
 		}
 		d.waiting = nil
 		d.afresh = true
-	case refusesContext(refusal, d.context):
-		d.context = ""
-		d.waiting = nil
-		// The gateway's own proposal for a new session may be refused too, and then nothing is lost.
-		d.afresh = d.afresh || unsent.Context != ""
-	case refusesSize(refusal) && !d.lean:
+	case hasStatus(refusal, http.StatusRequestEntityTooLarge) && !d.lean:
 		d.lean = true
 	default:
 		return false
@@ -100,12 +112,15 @@ func (r *run) amend(ctx context.Context, d *draft, unsent state, refusal error) 
 
 // send sends the message once, and reads what comes back. Its results are those of read.
 func (r *run) send(ctx context.Context, d draft) (broken, err error) {
+	// Composing may wait for memory that is held by a turn that waits for this one's place.
+	r.incoming.Release()
 	message, err := r.compose(ctx, d)
 	if err != nil {
 		return nil, err
 	}
 	r.state.Context = d.context
 	r.state.Waiting = false
+	r.state.Lost = false
 	r.state.Pending = &pending{Message: message.ID, Task: message.TaskID, Afresh: d.afresh}
 	if d.waiting != nil {
 		r.state.Pending.Before = newBaseline(d.waiting)
@@ -144,7 +159,7 @@ func (r *run) untilTaskIsKnown(ctx context.Context) (_ context.Context, release 
 
 // afterBreak goes on after the response to the message has ended before the answer did. broken is nil if it ended cleanly.
 func (r *run) afterBreak(ctx context.Context, broken error) error {
-	isLost := broken == nil || hasFault(broken, outside.Lost) || errors.Is(broken, errLongEvent)
+	isLost := broken == nil || hasFault(broken, outside.Lost)
 	switch {
 	case r.heard && (isLost || errors.Is(broken, errNonsense)):
 		return r.follow(ctx)

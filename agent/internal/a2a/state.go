@@ -13,8 +13,13 @@ import (
 // state is what is stored for a session. It holds no text of the conversation.
 type state struct {
 	Context string `json:"context,omitempty"`
-	// AgentChoosesContext is set when a message may have been refused for the context that the gateway proposed.
-	AgentChoosesContext bool `json:"agentChoosesContext,omitempty"`
+	// Unnamed is set once the agent has answered without naming a context. It is then given one, unless it has refused that.
+	Unnamed         bool `json:"unnamed,omitempty"`
+	RefusesProposal bool `json:"refusesProposal,omitempty"`
+	// Behind means that messages were sent in a context that is not known, and Lost that the agent has refused its own context.
+	// The next message then carries the history.
+	Behind bool `json:"behind,omitempty"`
+	Lost   bool `json:"lost,omitempty"`
 	// Task is the latest one whose answer has ended. If Waiting, it has asked for something, and gets the next message.
 	Task    sdk.TaskID `json:"task,omitempty"`
 	Waiting bool       `json:"waiting,omitempty"`
@@ -55,6 +60,13 @@ func readState(stored json.RawMessage) state {
 		return state{}
 	}
 	return s
+}
+
+// settled is the state once the pending message's answer has ended.
+func (s state) settled(last sdk.TaskID, waiting bool) state {
+	// An agent that has refused a context and names none has no use for the history.
+	unnamed := s.Context == "" && !s.RefusesProposal
+	return state{Context: s.Context, Unnamed: unnamed, RefusesProposal: s.RefusesProposal, Behind: unnamed, Task: last, Waiting: waiting}
 }
 
 func (s state) encode() json.RawMessage {

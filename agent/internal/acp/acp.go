@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/parley/parley/agent/internal/large"
 	"github.com/parley/parley/internal/outside"
 )
 
@@ -36,11 +37,12 @@ type client struct {
 	timing  timing
 	pool    *pool
 	catalog catalog
+	places  *large.Places
 }
 
 // New opens nothing until a turn needs it.
 func New(options outside.Options) outside.Client {
-	return &client{options: options, timing: defaultTiming, pool: newPool(options.MaxProcesses, options.IdleTimeout)}
+	return &client{options: options, timing: defaultTiming, pool: newPool(options.MaxProcesses, options.IdleTimeout), places: large.NewPlaces()}
 }
 
 // Answer implements outside.Client.
@@ -53,7 +55,7 @@ func (c *client) Answer(ctx context.Context, turn outside.Turn, host outside.Hos
 	slot := c.pool.take(turn.ConversationID)
 	defer c.pool.put(slot)
 	if err := c.openSession(ctx, slot, turn); err != nil {
-		return outside.Result{}, err
+		return outside.Result{}, cmp.Or(context.Cause(ctx), err)
 	}
 	return slot.session.answer(ctx, turn, host)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/parley/parley/agent/internal/child"
+	"github.com/parley/parley/agent/internal/large"
 	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/panics"
 	"github.com/parley/parley/internal/ratelimit"
@@ -23,8 +24,12 @@ const stderrLinesPerMinute = 200
 
 // listener is told what an agent sends of its own accord.
 type listener interface {
-	// update holds up the reading of the agent's output until it returns. Params is nil for an update that was too large.
+	// update holds up the reading of the agent's output until it returns.
 	update(params json.RawMessage)
+	// skipped is told of a message that could not be read, with a notice for the sender.
+	skipped(notice string)
+	// alive is called while a message waits for memory.
+	alive()
 	// requestPermission runs on a goroutine of its own.
 	requestPermission(ctx context.Context, params json.RawMessage) sdk.RequestPermissionOutcome
 }
@@ -37,6 +42,9 @@ type connection struct {
 	logger   *slog.Logger
 	// lineBytes bounds a message from the agent.
 	lineBytes int
+	// claim counts the line that is being read, and stopWaiting ends its wait for memory.
+	claim       *large.Claim
+	stopWaiting context.CancelFunc
 
 	// ending is set once the process is of no more use.
 	ending atomic.Bool
@@ -66,7 +74,7 @@ type call struct {
 	err    error
 }
 
-func connect(options outside.Options, listener listener) (*connection, error) {
+func connect(options outside.Options, places *large.Places, listener listener) (*connection, error) {
 	c := &connection{listener: listener, logger: options.Logger, lineBytes: options.EventBytes(), gone: make(chan struct{}), rates: ratelimit.New()}
 	var err error
 	c.process, err = child.Start(child.Options{Command: options.Command, Dir: options.Dir, Env: options.Env, Stderr: c.logStderr, Contained: true})
@@ -77,12 +85,15 @@ func connect(options outside.Options, listener listener) (*connection, error) {
 	c.rpc = sdk.NewConnection(c.handle, (*input)(c), fromAgent)
 	// The SDK's log quotes messages.
 	c.rpc.SetLogger(slog.New(slog.DiscardHandler))
-	go c.run(toSDK)
+	c.claim = places.Claim(listener.alive)
+	ctx, stopWaiting := context.WithCancel(context.Background())
+	c.stopWaiting = stopWaiting
+	go c.run(ctx, toSDK)
 	return c, nil
 }
 
 // run reads the agent's output, and then sees its process out.
-func (c *connection) run(toSDK io.WriteCloser) {
+func (c *connection) run(ctx context.Context, toSDK io.WriteCloser) {
 	// A process that has escaped may keep the output open after the agent has ended.
 	go func() {
 		<-c.process.Exited()
@@ -93,7 +104,7 @@ func (c *connection) run(toSDK io.WriteCloser) {
 			c.end()
 		}
 	}()
-	if err := panics.Catch(func() error { return c.read(toSDK) }); err != nil {
+	if err := panics.Catch(func() error { return c.read(ctx, toSDK) }); err != nil {
 		c.kill(asFault(err))
 	}
 	c.ending.Store(true)
@@ -107,6 +118,7 @@ func (c *connection) run(toSDK io.WriteCloser) {
 // end asks the process to leave, and does not wait.
 func (c *connection) end() {
 	c.ending.Store(true)
+	c.stopWaiting()
 	go func() { _ = c.process.Stop() }() // run reports how it ended.
 }
 
@@ -114,6 +126,7 @@ func (c *connection) end() {
 func (c *connection) kill(cause *outside.Error) {
 	c.ending.Store(true)
 	c.setCause(cause)
+	c.stopWaiting()
 	c.process.Kill()
 }
 

@@ -16,7 +16,7 @@ func (s *session) update(params json.RawMessage) {
 	}](params)
 	s.mu.Lock()
 	// Commands may come ahead of the answer that names a new session.
-	ours := params == nil || s.id == "" || s.id == n.SessionID
+	ours := s.id == "" || s.id == n.SessionID
 	reply := s.reply
 	s.lastUpdate = time.Now()
 	s.mu.Unlock()
@@ -30,12 +30,32 @@ func (s *session) update(params json.RawMessage) {
 	case "config_option_update":
 		s.setModels(modelsAmong(n.Update.ConfigOptions))
 	}
-	switch {
-	case reply == nil:
-	case params == nil:
-		reply.use(func() error { return reply.host.Notice(noticeTooLarge) })
-	default:
+	if reply != nil {
 		reply.use(func() error { return reply.show(n.Update) })
+	}
+}
+
+// skipped implements listener.
+func (s *session) skipped(notice string) {
+	s.mu.Lock()
+	reply := s.reply
+	s.lastUpdate = time.Now()
+	s.mu.Unlock()
+	if reply != nil {
+		reply.use(func() error { return reply.host.Notice(notice) })
+	}
+}
+
+// alive implements listener.
+func (s *session) alive() {
+	s.mu.Lock()
+	reply := s.reply
+	s.mu.Unlock()
+	if reply != nil {
+		reply.use(func() error {
+			reply.host.Alive()
+			return nil
+		})
 	}
 }
 

@@ -3,8 +3,11 @@ package acp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -21,6 +24,10 @@ const (
 	maxOpenRequests = 64
 	// lineOverheadBytes is added to each line, so that a flood of short ones also reaches the limit soon.
 	lineOverheadBytes = 256
+	// keptOfLargeLine is enough to tell what kind of message it was.
+	keptOfLargeLine = 4 << 10
+	// maxFalseStarts bounds the passes over a line that is not JSON.
+	maxFalseStarts = 16
 )
 
 // message has the types of the SDK's own, so that the SDK can read whatever it is given.
@@ -35,10 +42,12 @@ type message struct {
 // read passes requests and responses to the SDK, and updates straight to the listener. The SDK would queue those, and end
 // the connection when 1,024 wait, as they do when a long session is loaded. Here a fast agent waits for the pipe instead.
 // It returns nil at the end of the output.
-func (c *connection) read(toSDK io.Writer) error {
+func (c *connection) read(ctx context.Context, toSDK io.Writer) error {
+	defer c.claim.Release()
 	output := bufio.NewReaderSize(c.process.Stdout, 64<<10)
 	for {
-		line, cut, readErr := c.nextLine(output)
+		c.claim.Release()
+		line, cut, readErr := c.nextLine(ctx, output)
 		if c.received.Add(lineOverheadBytes) > outside.MaxStreamBytes {
 			return outside.Errorf(outside.Failed, "it sent more than %s", bytesize.Limit(outside.MaxStreamBytes))
 		}
@@ -46,7 +55,7 @@ func (c *connection) read(toSDK io.Writer) error {
 		if cut {
 			err = c.skipLargeLine(line)
 		} else {
-			err = c.route(bytes.TrimSpace(line), toSDK)
+			err = c.routeLine(line, toSDK)
 		}
 		if err != nil || readErr != nil {
 			return err
@@ -55,11 +64,19 @@ func (c *connection) read(toSDK io.Writer) error {
 }
 
 // nextLine returns only the start of a line that is too long.
-func (c *connection) nextLine(output *bufio.Reader) (line []byte, cut bool, err error) {
+func (c *connection) nextLine(ctx context.Context, output *bufio.Reader) (line []byte, cut bool, err error) {
 	for {
 		piece, err := output.ReadSlice('\n')
-		cut = cut || len(line)+len(piece) > c.lineBytes
-		if !cut {
+		switch {
+		case cut:
+		case len(line)+len(piece) > c.lineBytes:
+			cut = true
+			line = bytes.Clone(line[:min(len(line), keptOfLargeLine)])
+			c.claim.Release()
+		default:
+			if err := c.claim.Grow(ctx, len(piece)); err != nil {
+				return nil, false, err
+			}
 			line = append(line, piece...)
 		}
 		if c.received.Add(int64(len(piece))) > outside.MaxStreamBytes || !errors.Is(err, bufio.ErrBufferFull) {
@@ -73,7 +90,7 @@ func (c *connection) skipLargeLine(start []byte) error {
 	if gjson.GetBytes(start, "method").Str != sdk.ClientMethodSessionUpdate {
 		return tooLarge(c.lineBytes)
 	}
-	c.listener.update(nil)
+	c.listener.skipped(noticeTooLarge)
 	return nil
 }
 
@@ -81,18 +98,56 @@ func tooLarge(limit int) error {
 	return outside.Errorf(outside.Failed, "it sent a message of more than %s", bytesize.Limit(limit))
 }
 
+// routeLine also finds the messages in a line that has more, such as a byte order mark, or a print that lacked its newline.
+func (c *connection) routeLine(line []byte, toSDK io.Writer) error {
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
+		return nil
+	}
+	if json.Valid(line) {
+		return c.route(line, toSDK)
+	}
+	for falseStarts := 0; falseStarts < maxFalseStarts; {
+		start := bytes.IndexByte(line, '{')
+		if start < 0 {
+			break
+		}
+		var found json.RawMessage
+		if json.NewDecoder(bytes.NewReader(line[start:])).Decode(&found) != nil || !gjson.GetBytes(found, "jsonrpc").Exists() {
+			falseStarts++
+			c.skip(line[:start+1])
+			line = line[start+1:]
+			continue
+		}
+		c.skip(line[:start])
+		if err := c.route(found, toSDK); err != nil {
+			return err
+		}
+		line = line[start+len(found):]
+	}
+	c.skip(line)
+	return nil
+}
+
+// skip tells the sender if the output was meant as a message.
+func (c *connection) skip(output []byte) {
+	if len(output) > 0 && c.rates.Allow("stdout", 1) {
+		c.logger.Warn("an agent wrote something other than a message to stdout", "event", "agent.stdout", "bytes", len(output))
+	}
+	if bytes.Contains(output, []byte(`"jsonrpc"`)) {
+		c.listener.skipped(noticeGarbled)
+	}
+}
+
 func (c *connection) route(line []byte, toSDK io.Writer) error {
 	var m message
 	err := json.Unmarshal(line, &m)
 	hasID := len(m.ID) > 0 && string(m.ID) != "null"
 	switch {
-	case len(line) == 0:
 	case m.Method == "" && (hasID || m.Error != nil && m.JSONRPC != ""):
 		return c.routeResponse(line, m, err, toSDK)
 	case err != nil || m.Method == "":
-		if c.rates.Allow("stdout", 1) {
-			c.logger.Warn("an agent wrote something other than a message to stdout", "event", "agent.stdout", "bytes", len(line))
-		}
+		c.skip(line)
 	case hasID:
 		if c.openRequests.Add(1) > maxOpenRequests {
 			return outside.Errorf(outside.Failed, "it had more than %d requests open at once", maxOpenRequests)
@@ -111,7 +166,7 @@ func (c *connection) routeResponse(line []byte, m message, malformed error, toSD
 	c.mu.Lock()
 	call := c.call
 	open := call != nil && call.id != "" && !call.answered.Load()
-	matches := open && call.id == string(m.ID)
+	matches := open && gjson.Parse(call.id).String() == gjson.ParseBytes(m.ID).String()
 	c.mu.Unlock()
 	switch {
 	case open && m.Error != nil && string(m.ID) == "null":
@@ -122,6 +177,11 @@ func (c *connection) routeResponse(line []byte, m message, malformed error, toSD
 		return outside.Errorf(outside.Failed, "its answer was not valid JSON-RPC")
 	case len(line) > maxRPCBytes:
 		return tooLarge(maxRPCBytes)
+	}
+	if call.id != string(m.ID) {
+		// The SDK takes "3" for another ID than 3.
+		result := cmp.Or(gjson.GetBytes(line, "result").Raw, "null")
+		line = fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s,"error":%s}`, call.id, result, cmp.Or(gjson.GetBytes(line, "error").Raw, "null"))
 	}
 	call.answered.Store(true)
 	if err := forward(line, toSDK); err != nil {

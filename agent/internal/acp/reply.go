@@ -13,7 +13,10 @@ import (
 	"github.com/parley/parley/internal/panics"
 )
 
-const noticeTooLarge = "The agent sent something that was too large to show, such as a file."
+const (
+	noticeTooLarge = "The agent sent something that was too large to show, such as a file."
+	noticeGarbled  = "The agent sent something that could not be read, so part of its answer may be missing."
+)
 
 // update has the fields of every kind of session/update that the gateway uses.
 type update struct {

@@ -127,6 +127,8 @@ func TestNonsenseFailsTheTurn(t *testing.T) {
 		"could not read":            func(a *agent) { a.send(`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}`) },
 		"a message of more than 8":  func(a *agent) { a.answer(`"` + strings.Repeat("x", maxRPCBytes) + `"`) },
 		"cancelled the turn itself": func(a *agent) { a.answer(`{"stopReason":"cancelled"}`) },
+		"no stopReason":             func(a *agent) { a.answer(`null`) },
+		"stopReason that ACP has":   func(a *agent) { a.answer(`{"stopReason":"error"}`) },
 		"requires authentication":   func(a *agent) { a.refuse(`{"code":-32000,"message":"Log in"}`) },
 	} {
 		t.Run(cause, func(t *testing.T) {
@@ -156,7 +158,7 @@ func TestAFloodFailsTheTurn(t *testing.T) {
 func TestStopReasons(t *testing.T) {
 	r := newRig(t)
 	turn, a := r.idle("c")
-	for reason, want := range map[string]provider.StopReason{"max_tokens": provider.StopLength, "refusal": provider.StopRefusal, "new": "", "max_turn_requests": ""} {
+	for reason, want := range map[string]provider.StopReason{"max_tokens": provider.StopLength, "refusal": provider.StopRefusal, "end_turn": "", "max_turn_requests": ""} {
 		turn = r.start(turn.next("hi"), nil)
 		a.expectPrompt("hi")
 		a.answer(`{"stopReason":"` + reason + `"}`)

@@ -73,7 +73,7 @@ func (c *client) startSession() (*session, error) {
 	s := &session{dir: dir, timing: c.timing, catalog: &c.catalog, settled: make(chan struct{}), listed: make(chan struct{})}
 	close(s.settled)
 	s.markListed = sync.OnceFunc(func() { close(s.listed) })
-	s.conn, err = connect(c.options, s)
+	s.conn, err = connect(c.options, c.places, s)
 	return s, err
 }
 

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -21,7 +22,7 @@ func (s *session) answer(ctx context.Context, turn outside.Turn, host outside.Ho
 		return outside.Result{}, context.Cause(ctx)
 	}
 	if err := s.chooseModel(ctx, turn.Model, host); err != nil {
-		return outside.Result{}, err
+		return outside.Result{}, cmp.Or(context.Cause(ctx), err)
 	}
 	prompt, err := s.compose(ctx, turn, host)
 	if err != nil {
@@ -146,6 +147,8 @@ func resultOf(reason sdk.StopReason, r *reply) (outside.Result, error) {
 			return outside.Result{}, outside.Errorf(outside.Failed, "it cancelled the turn itself")
 		}
 	case sdk.StopReasonEndTurn:
+	default:
+		return outside.Result{}, outside.Errorf(outside.Failed, "it ended the turn with no stopReason that ACP has")
 	}
 	return outside.Result{}, nil
 }

@@ -45,10 +45,13 @@ type exchange struct {
 
 func (c *client) Answer(ctx context.Context, turn outside.Turn, host outside.Host) (outside.Result, error) {
 	x := &exchange{client: c, turn: turn, host: host, session: decodeSession(turn.State)}
-	switch {
-	case len(turn.Decisions) > 0:
+	if len(turn.Decisions) > 0 {
 		return x.sendDecisions(ctx)
-	case x.session.Awaits == awaitsAnswer && !anyExpired(x.session.Open, time.Now()):
+	}
+	x.session.withdrawUnsettled()
+	// A turn that is sent again still asks.
+	x.session.forgetWithdrawn(turn.Message.ID)
+	if x.session.Awaits == awaitsAnswer && !anyExpired(x.session.Open, time.Now()) {
 		return x.sendAnswer(ctx)
 	}
 	return x.sendMessage(ctx)
@@ -142,12 +145,13 @@ func (x *exchange) addMessage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	x.session.Messages = appendNew(x.session.Messages, missed...)
+	x.session.Messages = appendNew(x.session.Messages, x.session.withdrawUnanswered(missed)...)
 	// An agent that keeps no thread gives its model all that it is sent. An open interrupt may need the last call, however large.
 	if limit := x.client.historyBytes; limit > 0 && !x.session.Snapshots && len(x.session.Open) == 0 {
 		x.session.Messages = newest(x.session.Messages, limit)
 	}
 	x.session.Messages = appendNew(x.session.Messages, x.turn.Message)
+	x.session.Unsettled = x.turn.Message.ID
 	return nil
 }
 
@@ -169,8 +173,10 @@ func (x *exchange) dispatch(ctx context.Context, resume []resumeEntry) (outside.
 	}
 	r, err := x.run(ctx, request)
 	if err != nil {
-		return outside.Result{}, x.recordFailure(ctx, err, awaited, resume != nil)
+		return outside.Result{}, x.recordFailure(err, awaited, resume != nil)
 	}
+	x.session.Unsettled = ""
+	x.session.Withdrawn = nil
 	if resume == nil && r.onlyAskedAgain() && x.session.Snapshots {
 		x.withdrawMessage()
 		if err := x.host.Notice("The agent was still waiting for an answer, and has not read your message."); err != nil {
@@ -182,9 +188,8 @@ func (x *exchange) dispatch(ctx context.Context, resume []resumeEntry) (outside.
 }
 
 // recordFailure stores what a failed run has changed, and returns its error.
-func (x *exchange) recordFailure(ctx context.Context, err error, awaited awaits, resumed bool) error {
-	failure, ok := errors.AsType[*outside.Error](err)
-	if ok && ctx.Err() == nil {
+func (x *exchange) recordFailure(err error, awaited awaits, resumed bool) error {
+	if failure, ok := errors.AsType[*outside.Error](err); ok {
 		switch failure.Fault {
 		case outside.Unreachable:
 			x.session.Awaits = awaited

@@ -66,6 +66,9 @@ func (x *exchange) encodeInput(ctx context.Context, resume []resumeEntry) ([]byt
 	if x.turn.Context != "" {
 		in.Context = append(in.Context, contextEntry{Description: "When and where the conversation takes place, and with whom", Value: x.turn.Context})
 	}
+	for _, earlier := range x.session.Withdrawn {
+		in.Context = append(in.Context, contextEntry{Description: aboutWithdrawn, Value: earlier.Text})
+	}
 	if len(resume) > 0 && x.session.Open[0].Legacy {
 		in.Resume = nil
 		in.ForwardedProps["command"] = legacyCommand(resume)

@@ -83,6 +83,9 @@ func newRun(host outside.Host, s *session, id string) *run {
 func (r *run) read(ctx context.Context, answer *oncehttp.Answer, eventBytes int) error {
 	err := answer.Events(eventBytes, "RUN_FINISHED", func(raw sse.Event) (bool, error) {
 		e, err := parseEvent(raw)
+		if oncehttp.IsError(raw) && e.Type != "RUN_ERROR" {
+			return false, oncehttp.ErrorOf(raw)
+		}
 		if err != nil {
 			return false, err
 		}

@@ -34,6 +34,11 @@ type session struct {
 	Finished  bool `json:"finished,omitempty"`
 	Snapshots bool `json:"snapshots,omitempty"`
 
+	// Unsettled is the ID of a message in the thread with which no run has finished.
+	Unsettled string `json:"unsettled,omitempty"`
+	// Withdrawn are such messages that have been taken out of the thread, since the last run that finished.
+	Withdrawn []withdrawn `json:"withdrawn,omitempty"`
+
 	// Open are the interrupts that the agent is not known to have closed.
 	Open   []interrupt `json:"open,omitempty"`
 	Awaits awaits      `json:"awaits,omitempty"`

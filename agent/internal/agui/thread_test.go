@@ -64,7 +64,7 @@ func TestASnapshotReplacesTheThread(t *testing.T) {
 func TestTheCallsOfABrokenRunGoBackOnlyToAnAgentThatKeepsNoThread(t *testing.T) {
 	for want, first := range map[string][]string{
 		`["u1", "u2", "a", "t", "u3"]`: {finished},
-		`["u1", "u2", "a", "u3"]`:      {snapshot(msg("u1", "user", "hello")), finished},
+		`["u1", "u3"]`:                 {snapshot(msg("u1", "user", "hello")), finished},
 	} {
 		r := newRig(t)
 		r.ok(r.say("hello", first...))

@@ -58,14 +58,13 @@ func (r *reply) read(ctx context.Context, answer *oncehttp.Answer) error {
 		return r.readEvents(ctx, answer)
 	case media == "text/html":
 		return nonsense("its answer is text/html, which is also what Flask and Express call a bare string")
-	case media == "":
-		return nonsense("its answer has no Content-Type")
 	}
 	return nonsense("its answer has another Content-Type")
 }
 
+// isJSON is true of no type at all, which is what Node.js sends unless it is told otherwise.
 func isJSON(media string) bool {
-	return media == "application/json" || strings.HasSuffix(media, "+json")
+	return media == "" || media == "application/json" || strings.HasSuffix(media, "+json")
 }
 
 // withExplanation adds the "error" of a JSON body to a failure. Any other body may be a stack trace, and is not for people.
@@ -81,24 +80,24 @@ func withExplanation(err error, answer *oncehttp.Answer) error {
 	return failure
 }
 
-// decoded returns the body in valid UTF-8, which may begin with a byte order mark.
-func decoded(answer *oncehttp.Answer) (io.Reader, error) {
+// decoded returns a body in valid UTF-8, which may begin with a byte order mark.
+func decoded(body io.Reader, declared string) (io.Reader, error) {
 	charset := unicode.UTF8
-	if answer.Charset != "" {
+	if declared != "" {
 		var err error
-		if charset, err = htmlindex.Get(answer.Charset); err != nil {
+		if charset, err = htmlindex.Get(declared); err != nil {
 			return nil, outside.Errorf(outside.Failed, "its answer is in an unknown charset: use UTF-8")
 		}
 	}
 	if charset == unicode.UTF8 {
 		// A decoder that looks for the mark holds the first bytes back.
-		return transform.NewReader(answer.Body, charset.NewDecoder()), nil
+		return transform.NewReader(body, charset.NewDecoder()), nil
 	}
-	return transform.NewReader(answer.Body, unicode.BOMOverride(charset.NewDecoder())), nil
+	return transform.NewReader(body, unicode.BOMOverride(charset.NewDecoder())), nil
 }
 
 func (r *reply) readText(answer *oncehttp.Answer) error {
-	text, err := decoded(answer)
+	text, err := decoded(answer.Body, answer.Charset)
 	if err != nil {
 		return err
 	}
@@ -127,7 +126,7 @@ func (r *reply) readText(answer *oncehttp.Answer) error {
 }
 
 func (r *reply) readJSON(ctx context.Context, answer *oncehttp.Answer) error {
-	text, err := decoded(answer)
+	text, err := decoded(answer.Whole(), answer.Charset)
 	if err != nil {
 		return err
 	}
@@ -163,13 +162,14 @@ func (r *reply) readEvents(ctx context.Context, answer *oncehttp.Answer) error {
 	var answered, ignored bool
 	err := answer.Events(r.limit, "data: [DONE]", func(event sse.Event) (bool, error) {
 		data := bytes.TrimSpace(event.Data)
-		if string(data) == "[DONE]" {
+		if string(data) == "[DONE]" && !oncehttp.IsError(event) {
 			return true, nil
 		}
 		p, err := parsePiece(data)
 		switch name := string(event.Name); {
-		case name == "error" && (err != nil || !p.answers()):
-			return false, outside.Errorf(outside.Failed, "it reported an error")
+		case oncehttp.IsError(event):
+			r.noteUsage(p.Usage)
+			return false, oncehttp.ErrorOf(event)
 		case len(data) == 0, err != nil && name != "" && name != "message":
 			// Keep-alives, and events of the agent's own.
 			return false, nil

@@ -160,6 +160,6 @@ func TestCheckSendsNoTurn(t *testing.T) {
 	client, requests := start(t, answers(200, "text/plain", "hi"))
 	found, err := client.Check(t.Context())
 	expect.NoError(t, err)
-	expect.Contains(t, found, "OPTIONS")
+	expect.Contains(t, found, "a server is there")
 	expect.Equal(t, "requests", len(requests), 0)
 }

@@ -16,12 +16,12 @@ import (
 
 // piece is a whole JSON answer, or one event of a stream. A null is the same as a field that is left out.
 type piece struct {
-	Text        *string      `json:"text"`
-	Thinking    string       `json:"thinking"`
-	Attachments []attachment `json:"attachments"`
-	Usage       *usage       `json:"usage"`
-	Approval    *approval    `json:"approval"`
-	Error       any          `json:"error"`
+	Text        *string          `json:"text"`
+	Thinking    string           `json:"thinking"`
+	Attachments []attachment     `json:"attachments"`
+	Usage       *json.RawMessage `json:"usage"`
+	Approval    *approval        `json:"approval"`
+	Error       any              `json:"error"`
 	// Message is read only to recognize n8n's default answer.
 	Message any `json:"message"`
 }
@@ -84,11 +84,7 @@ func (p piece) failure() (said string, failed bool) {
 }
 
 func (r *reply) show(ctx context.Context, p piece) error {
-	// Counts under other names, such as OpenAI's, must not pass for a report of none.
-	if u := p.Usage; u != nil && (u.InputTokens != nil || u.OutputTokens > 0) {
-		input := cmp.Or(u.InputTokens, new(int64))
-		r.usage = &provider.Usage{Input: max(*input, 0), Output: max(u.OutputTokens, 0)}
-	}
+	r.noteUsage(p.Usage)
 	if p.Thinking != "" {
 		if err := r.host.Thought(p.Thinking); err != nil {
 			return err
@@ -108,6 +104,19 @@ func (r *reply) show(ctx context.Context, p piece) error {
 		return &outside.Error{Fault: outside.Failed, Cause: "it reported an error", Said: said}
 	}
 	return r.ask(p.Approval)
+}
+
+// noteUsage ignores a report that it cannot read, so that the answer stands and its tokens are estimated.
+func (r *reply) noteUsage(report *json.RawMessage) {
+	var u usage
+	if report == nil || json.Unmarshal(*report, &u) != nil {
+		return
+	}
+	// Counts under other names, such as OpenAI's, must not pass for a report of none.
+	if u.InputTokens != nil || u.OutputTokens > 0 {
+		input := cmp.Or(u.InputTokens, new(int64))
+		r.usage = &provider.Usage{Input: max(*input, 0), Output: max(u.OutputTokens, 0)}
+	}
 }
 
 func (r *reply) showText(text string) error {

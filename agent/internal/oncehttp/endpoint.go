@@ -2,17 +2,21 @@ package oncehttp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/parley/parley/agent/internal/large"
 	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/internal/bytesize"
 	"github.com/parley/parley/internal/outside"
@@ -25,11 +29,12 @@ const drainTimeout = 100 * time.Millisecond
 type Endpoint struct {
 	url       string
 	transport *Transport
+	places    *large.Places
 }
 
 // NewEndpoint opens no connection.
 func NewEndpoint(url string, header http.Header) *Endpoint {
-	return &Endpoint{url: url, transport: NewTransport(header)}
+	return &Endpoint{url: url, transport: NewTransport(header), places: large.NewPlaces()}
 }
 
 // Close closes the kept connections.
@@ -42,32 +47,35 @@ type Answer struct {
 	MediaType, Charset string
 
 	cancel context.CancelFunc
+	claim  *large.Claim
+	// claimed is the body, read under the claim.
+	claimed io.Reader
+}
+
+// Probe makes a connection, and sends no request: a simple agent may take any request for a turn, or crash on one that has no body.
+func (e *Endpoint) Probe(ctx context.Context) (string, error) {
+	address, err := url.Parse(e.url)
+	if err != nil {
+		return "", outside.Errorf(outside.Refused, "its url is not valid")
+	}
+	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
+	conn, err := e.transport.pool.NewClientConn(ctx, address.Scheme, net.JoinHostPort(address.Hostname(), port))
+	if err != nil {
+		return "", notConnected(err)
+	}
+	defer conn.Close()
+	// Without TLS there is no tunnel, and a proxy goes no further until it gets a request.
+	if proxy, _ := e.transport.pool.Proxy(&http.Request{URL: address}); proxy != nil && address.Scheme == "http" && strings.HasPrefix(proxy.Scheme, "http") {
+		return "its proxy took a connection; the agent itself was not tried", nil
+	}
+	return "a server is there: it took a connection", nil
 }
 
 // Post sends a JSON body once.
 func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) (*Answer, error) {
 	header.Set("Content-Type", "application/json")
-	return e.send(ctx, http.MethodPost, header, body)
-}
-
-// Probe sends an OPTIONS request, which gives an agent no work. Servers that know only POST answer it with almost any status,
-// so it fails only for a redirect, or for a proxy that finds nothing behind it.
-func (e *Endpoint) Probe(ctx context.Context) (string, error) {
-	answer, err := e.send(ctx, http.MethodOptions, http.Header{}, nil)
-	if err != nil {
-		return "", err
-	}
-	defer answer.Close()
-	status := answer.StatusCode
-	if status/100 == 3 || status >= http.StatusBadGateway {
-		return "", CheckStatus(answer.Response)
-	}
-	return fmt.Sprintf("a server is there: it answered OPTIONS with HTTP %d", status), nil
-}
-
-func (e *Endpoint) send(ctx context.Context, method string, header http.Header, body []byte) (*Answer, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	req, err := http.NewRequestWithContext(ctx, method, e.url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(body))
 	if err != nil {
 		cancel()
 		return nil, outside.Errorf(outside.Refused, "its url is not valid")
@@ -83,8 +91,12 @@ func (e *Endpoint) send(ctx context.Context, method string, header http.Header, 
 	}
 	// A faulty parameter still leaves the type.
 	mediaType, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	return &Answer{Response: resp, MediaType: mediaType, Charset: params["charset"], cancel: cancel}, nil
+	claim := e.places.Claim(aliveOf(ctx))
+	return &Answer{Response: resp, MediaType: mediaType, Charset: params["charset"], cancel: cancel, claim: claim, claimed: claim.Reader(ctx, resp.Body)}, nil
 }
+
+// Whole is the body, for a caller that keeps all of it until Close. A large one waits for its place in memory.
+func (a *Answer) Whole() io.Reader { return a.claimed }
 
 // Check is CheckStatus, and also refuses a body that is compressed.
 func (a *Answer) Check() error {
@@ -107,13 +119,14 @@ func (a *Answer) Drain() {
 // Close ends the request, whether or not the agent has.
 func (a *Answer) Close() {
 	a.Body.Close()
+	a.claim.Release()
 	a.cancel()
 }
 
 // Events calls handle with each server-sent event until it reports the last. A stream that ends before that is Lost,
 // and its cause names the missing end.
 func (a *Answer) Events(limit int, end string, handle func(sse.Event) (last bool, err error)) error {
-	events := sse.NewReader(a.Body, limit)
+	events := sse.NewReader(a.claimed, limit)
 	for {
 		event, err := events.Next()
 		switch {
@@ -127,7 +140,25 @@ func (a *Answer) Events(limit int, end string, handle func(sse.Event) (last bool
 		if last, err := handle(event); last || err != nil {
 			return err
 		}
+		a.claim.Release()
 	}
+}
+
+// IsError reports whether an event is named as a failure, which frameworks do whatever the protocol inside is.
+func IsError(event sse.Event) bool { return string(event.Name) == "error" }
+
+// ErrorOf returns the failure that such an event reports. Its data is a text, or JSON that has one.
+func ErrorOf(event sse.Event) error {
+	failure := outside.Errorf(outside.Failed, "it reported an error")
+	data := bytes.TrimSpace(event.Data)
+	if !gjson.ValidBytes(data) {
+		failure.Said = string(data)
+		return failure
+	}
+	for _, text := range gjson.GetManyBytes(data, "error", "error.message", "message", "text", "@this") {
+		failure.Said = cmp.Or(failure.Said, text.Str)
+	}
+	return failure
 }
 
 // CutShort returns a Lost if data is the start of a JSON value, and otherwise nil. Some servers end a response by closing

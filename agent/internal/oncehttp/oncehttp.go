@@ -73,13 +73,17 @@ func WithAlive(ctx context.Context, alive func()) context.Context {
 	return context.WithValue(ctx, aliveKey{}, alive)
 }
 
+func aliveOf(ctx context.Context) func() {
+	if alive, ok := ctx.Value(aliveKey{}).(func()); ok {
+		return alive
+	}
+	return func() {}
+}
+
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var connected atomic.Bool
-	alive, _ := req.Context().Value(aliveKey{}).(func())
-	if alive == nil {
-		alive = func() {}
-	}
+	alive := aliveOf(req.Context())
 	trace := &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 		Got1xxResponse: func(int, textproto.MIMEHeader) error {
@@ -100,17 +104,21 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil && connected.Load() {
 		return nil, &outside.Error{Fault: outside.Lost, Cause: "the connection was lost before it answered", Err: unquoted(err)}
 	}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, &outside.Error{Fault: outside.Refused, Cause: "its TLS certificate is not trusted", Err: err}
-	}
 	if err != nil {
-		return nil, &outside.Error{Fault: outside.Unreachable, Cause: "no connection could be made", Err: err}
+		return nil, notConnected(err)
 	}
 	alive()
 	// An http.Client parses this before it asks whether to follow it, and fails with an error of its own.
 	resp.Header.Del("Location")
 	resp.Body = &body{ReadCloser: resp.Body, alive: alive}
 	return resp, nil
+}
+
+func notConnected(err error) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return &outside.Error{Fault: outside.Refused, Cause: "its TLS certificate is not trusted", Err: err}
+	}
+	return &outside.Error{Fault: outside.Unreachable, Cause: "no connection could be made", Err: err}
 }
 
 // unquoted cuts what net/http quotes of a malformed response, which may be the text of an answer.

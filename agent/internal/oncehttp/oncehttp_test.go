@@ -6,10 +6,13 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/parley/parley/agent/internal/large"
+	"github.com/parley/parley/agent/internal/sse"
 	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/testing/expect"
 )
@@ -58,8 +61,6 @@ func TestNoRedirectIsFollowed(t *testing.T) {
 			failure := faultOf(t, exchange(t.Context(), server.URL, nil))
 			expect.Equal(t, "fault", failure.Fault, outside.Refused, status)
 			expect.Contains(t, failure.Cause, "redirect")
-			_, err := NewEndpoint(server.URL, nil).Probe(t.Context())
-			expect.Contains(t, faultOf(t, err).Cause, "redirect")
 		}
 	}
 	expect.Equal(t, "requests at the other address", followed.Load(), 0)
@@ -135,15 +136,51 @@ func TestABodyIsBounded(t *testing.T) {
 	expect.Equal(t, "fault", faultOf(t, err).Fault, outside.Failed)
 }
 
-func TestAProbeAcceptsAServerThatKnowsOnlyPost(t *testing.T) {
-	for status, passes := range map[int]bool{204: true, 401: true, 404: true, 405: true, 501: true, 502: false, 503: false} {
-		server := serve(t, func(w http.ResponseWriter, r *http.Request) {
-			if r.Method != http.MethodOptions || r.ContentLength != 0 {
-				t.Errorf("the probe is a %s of %d bytes", r.Method, r.ContentLength)
-			}
-			w.WriteHeader(status)
-		})
-		_, err := NewEndpoint(server.URL, nil).Probe(t.Context())
-		expect.Equal(t, "passed", err == nil, passes, status, err)
+func TestAProbeOnlyConnects(t *testing.T) {
+	server := serve(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the probe sent a %s", r.Method) })
+	found, err := NewEndpoint(server.URL, nil).Probe(t.Context())
+	expect.NoError(t, err)
+	expect.Contains(t, found, "a server is there")
+
+	proxied := NewEndpoint("http://agent.test", nil)
+	proxied.transport.pool.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(server.URL) }
+	found, err = proxied.Probe(t.Context())
+	expect.NoError(t, err)
+	expect.Contains(t, found, "the agent itself was not tried")
+
+	server.Close()
+	_, err = NewEndpoint(server.URL, nil).Probe(t.Context())
+	expect.Equal(t, "fault", faultOf(t, err).Fault, outside.Unreachable)
+}
+
+func TestAStopAfterTheRequestHasLeftIsNeverUnreachable(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	server := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		stop()
+		<-r.Context().Done()
+	})
+	expect.Equal(t, "fault", faultOf(t, exchange(ctx, server.URL, nil)).Fault, outside.Lost)
+}
+
+func TestALargeEventHasItsPlaceOnlyWhileItIsUsed(t *testing.T) {
+	endpoint := NewEndpoint(serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "data: "+strings.Repeat("x", 2*large.Bytes)+"\n\ndata: small\n\n")
+	}).URL, nil)
+	defer endpoint.Close()
+	// readUpTo leaves an answer open at its large event, or at the one after it. A wait ends it.
+	readUpTo := func(small bool) error {
+		ctx, stop := context.WithCancel(t.Context())
+		t.Cleanup(stop)
+		answer, err := endpoint.Post(ctx, http.Header{}, nil)
+		expect.NoError(t, err)
+		t.Cleanup(answer.Close)
+		answer.claim = endpoint.places.Claim(stop)
+		answer.claimed = answer.claim.Reader(ctx, answer.Body)
+		return answer.Events(4*large.Bytes, "", func(e sse.Event) (bool, error) { return !small || string(e.Data) == "small", nil })
 	}
+	for _, small := range []bool{true, true, false, false} {
+		expect.NoError(t, readUpTo(small))
+	}
+	expect.Contains(t, faultOf(t, readUpTo(false)).Cause, "waiting for memory")
 }
