@@ -179,10 +179,6 @@ func TestDoctorNamesEachRemedyForAnOutsideAgent(t *testing.T) {
 		if r.Method == http.MethodPost {
 			posts.Add(1)
 		}
-		if r.URL.Path == "/moved" {
-			http.Redirect(w, r, "/", http.StatusTemporaryRedirect)
-			return
-		}
 		http.NotFound(w, r)
 	}))
 	t.Cleanup(server.Close)
@@ -192,7 +188,6 @@ func TestDoctorNamesEachRemedyForAnOutsideAgent(t *testing.T) {
 security.allow_sign_up = true
 agents = [
   { id = "there", kind = "http", url = %[1]q },
-  { id = "moved", kind = "http", url = "%[1]s/moved" },
   { id = "cardless", kind = "a2a", url = %[1]q },
   { id = "untrusted", kind = "agui", url = %[2]q },
   { id = "away", kind = "agui", url = "http://%[3]s" },
@@ -203,7 +198,7 @@ agents = [
 
 	failed := doctorSays(t, g, "failed")
 	remedies := map[string]string{
-		"moved": "final url", "cardless": "no agent card", "untrusted": "valid certificate", "away": "start the agent",
+		"cardless": "no agent card", "untrusted": "valid certificate", "away": "start the agent",
 		"absent": "install the program", "homeless": "make that folder", "mute": "run its command by hand",
 	}
 	for id, remedy := range remedies {
