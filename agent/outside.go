@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/internal/backoff"
 	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/redact"
@@ -22,7 +23,11 @@ const (
 	reservedOutput = 4096
 )
 
-// outsideAgent is the Agent of every outside kind.
+// outsideAgent is the Agent of every outside kind. A turn has rounds: the first sends its message, and each later one the
+// decisions that the agent ended the last with. What is stored of the present round says what a later run may do:
+//
+//	not dispatched   send it. This is also the state after a try that certainly did not arrive
+//	dispatched       resume it if the protocol can, send it again if the agent is idempotent, and else end in "outcome unknown"
 type outsideAgent struct {
 	clients  *outsideClients
 	redactor *redact.Current
@@ -71,6 +76,8 @@ type outsideRun struct {
 	asked *Step
 	// mayHaveActed says that an earlier try or run has sent the present round, and does not know that it failed to arrive.
 	mayHaveActed bool
+	// answered says that the agent has sent text or a file.
+	answered bool
 }
 
 func (r *outsideRun) beginRound(asked *Step) {
@@ -90,6 +97,9 @@ func (r *outsideRun) answer(ctx context.Context) (Outcome, error) {
 		fault, isAgents := errors.AsType[*outside.Error](err)
 		switch {
 		case err == nil && len(result.Requests) == 0:
+			if !r.answered && len(r.in.Committed) == 0 && result.Stop != provider.StopRefusal {
+				r.events.Announce(noticePart(r.redactor, outside.NoAnswer))
+			}
 			return Outcome{Stop: cmp.Or(result.Stop, provider.StopEnd)}, nil
 		case err == nil:
 			// Nobody had to be asked, or the turn would be waiting now.
@@ -101,7 +111,7 @@ func (r *outsideRun) answer(ctx context.Context) (Outcome, error) {
 		r.in.Logger.Warn("an outside agent failed", "event", "agent.failed", "agentId", r.in.Agent.ID, "error", fault)
 		failures++
 		if failures == outsideTries || !r.mayTryAgain(fault) || backoff.Sleep(ctx, backoff.Delay(failures-1, firstOutsideWait, maxOutsideWait)) != nil {
-			return Outcome{}, r.explain(fault)
+			return Outcome{}, cmp.Or(r.recordUnsentDecisions(ctx), r.explain(fault))
 		}
 		if err := r.in.Outside.Restart(ctx); err != nil {
 			return Outcome{}, err
@@ -121,7 +131,7 @@ func (r *outsideRun) try(ctx context.Context, send func(context.Context, outside
 	model := r.in.Agent.Model
 	promptTokens := tokensIn(len(r.turn.Message.Text))
 	// Work that is under way is not given up for the sake of a budget.
-	if !r.mayHaveActed {
+	if !r.mayHaveActed && r.asked == nil {
 		if _, err := r.in.Budget.Reserve(ctx, model, promptTokens, reservedOutput); err != nil {
 			return outside.Result{}, err
 		}
@@ -133,10 +143,11 @@ func (r *outsideRun) try(ctx context.Context, send func(context.Context, outside
 	}
 	call := ModelCall{Model: model, Began: time.Now()}
 	result, err := send(h.ctx, r.turn, h)
+	// Only the client knows this, even if it was a stop that ended its try.
+	notTaken := isNotTaken(err)
 	err = h.settle(err)
 
 	fault, isAgents := errors.AsType[*outside.Error](err)
-	notTaken := isAgents && (fault.Fault == outside.Unreachable || fault.Fault == outside.Refused)
 	call.FirstToken, call.Err = h.firstOutput, err
 	if isAgents {
 		call.Reason = r.redactor.String(fault.Cause)
@@ -149,6 +160,7 @@ func (r *outsideRun) try(ctx context.Context, send func(context.Context, outside
 	}
 
 	if h.dispatched && notTaken && !r.mayHaveActed {
+		h.untrackCalls()
 		return result, cmp.Or(r.in.Outside.Undispatch(context.WithoutCancel(ctx)), err)
 	}
 	r.mayHaveActed = r.mayHaveActed || h.dispatched
@@ -156,6 +168,27 @@ func (r *outsideRun) try(ctx context.Context, send func(context.Context, outside
 		return result, cmp.Or(h.endCalls(true, nil), err)
 	}
 	return result, h.finish(ctx, result.Requests)
+}
+
+func isNotTaken(err error) bool {
+	fault, isAgents := errors.AsType[*outside.Error](err)
+	return isAgents && (fault.Fault == outside.Unreachable || fault.Fault == outside.Refused)
+}
+
+// recordUnsentDecisions stores that the approved calls were not made, if the agent has certainly not been told of them.
+func (r *outsideRun) recordUnsentDecisions(ctx context.Context) error {
+	if r.asked == nil || r.mayHaveActed {
+		return nil
+	}
+	for place := range r.asked.Calls {
+		if call := &r.asked.Calls[place]; call.State == wire.CallDispatched {
+			call.State, call.Result = wire.CallDone, tool.Failure("This call was not made: the agent did not get the decision.")
+			if err := r.in.Steps.Record(context.WithoutCancel(ctx), r.asked, place); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // explain words a fault for the sender. What the agent itself said goes into the reply, since admins may read an error.

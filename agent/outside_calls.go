@@ -29,16 +29,19 @@ type outsideCall struct {
 	shown string
 	order int
 	ended bool
-	// permits are the stored requests that allowed it, which get its outcome.
-	permits []permit
+	// refused says that its latest request for permission was not granted.
+	refused bool
+	// granted are the stored requests that allowed it, which get its outcome.
+	granted []storedRequest
 }
 
-type permit struct {
+// storedRequest is a call of a committed step.
+type storedRequest struct {
 	step  *Step
 	place int
 }
 
-// toolName is a name that can stand in an access rule, a trace and a chat's request for approval.
+// toolName is a name that can stand in a trace, in a chat's request for approval and in a model's prompt.
 func (h *outsideHost) toolName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-.", r) {
@@ -57,8 +60,8 @@ func (h *outsideHost) startCall(call outside.ToolCall) error {
 	switch {
 	case h.calls[call.ID] != nil:
 		return nil
-	case len(call.ID) > maxCallIDBytes:
-		return outside.Errorf(outside.Failed, "a tool call's ID is over %d bytes", maxCallIDBytes)
+	case len(call.ID) > maxCallIDBytes, len(call.Name) > maxCallIDBytes:
+		return outside.Errorf(outside.Failed, "a tool call's ID or name is over %d bytes", maxCallIDBytes)
 	case len(h.calls) == maxOutsideCalls:
 		return outside.Errorf(outside.Failed, "it made over %d tool calls in one answer", maxOutsideCalls)
 	}
@@ -84,7 +87,7 @@ func (h *outsideHost) ToolEnded(id string, failed bool) error {
 	return h.do(func() error { return h.endCall(id, failed, true) })
 }
 
-// endCall stores the outcome with the call's permits, if it is known.
+// endCall stores the outcome with the call's granted requests, if it is known.
 func (h *outsideHost) endCall(id string, failed, known bool) error {
 	call := h.calls[id]
 	if call == nil || call.ended {
@@ -97,7 +100,7 @@ func (h *outsideHost) endCall(id string, failed, known bool) error {
 	if !known {
 		return nil
 	}
-	for _, p := range call.permits {
+	for _, p := range call.granted {
 		if err := h.record(p, tool.Result{Text: "The agent made this call itself.", IsError: failed}); err != nil {
 			return err
 		}
@@ -105,7 +108,7 @@ func (h *outsideHost) endCall(id string, failed, known bool) error {
 	return nil
 }
 
-func (h *outsideHost) record(p permit, result tool.Result) error {
+func (h *outsideHost) record(p storedRequest, result tool.Result) error {
 	p.step.Calls[p.place].State = wire.CallDone
 	p.step.Calls[p.place].Result = result
 	return h.run.in.Steps.Record(context.WithoutCancel(h.ctx), p.step, p.place)
@@ -120,11 +123,16 @@ func (h *outsideHost) endCalls(failed bool, requests []outside.Request) error {
 	open := slices.SortedFunc(maps.Values(h.calls), func(a, b *outsideCall) int { return a.order - b.order })
 	for _, call := range open {
 		id := call.traced.ID
-		if slices.ContainsFunc(requests, func(r outside.Request) bool { return r.ID == id }) {
+		asked := slices.ContainsFunc(requests, func(r outside.Request) bool { return r.ID == id })
+		if asked && len(call.granted) == 0 && !call.ended {
 			continue
 		}
-		if err := h.endCall(id, failed, !failed); err != nil {
+		if err := h.endCall(id, failed || call.refused, !failed); err != nil {
 			return err
+		}
+		// A request that has an earlier call's ID is for a new call.
+		if asked {
+			delete(h.calls, id)
 		}
 	}
 	return nil

@@ -52,11 +52,31 @@ func newOutsideClients(cfg config.Config, logger *slog.Logger, overrides map[str
 	return &outsideClients{cfg: cfg, logger: logger, overrides: overrides, byID: map[string]*sharedClient{}}
 }
 
-// use returns the entry's client, which stays open until release is called.
-func (cs *outsideClients) use(entry config.Agent) (client outside.Client, release func()) {
+// optionsOf leaves out what only the driver uses, so that a change of it keeps the client and its processes.
+func (cs *outsideClients) optionsOf(entry config.Agent) outside.Options {
 	options := outside.Options{
 		AgentID: entry.ID, Outside: *entry.Outside, FileBytes: cs.cfg.Limits().AttachmentBytes, HistoryBytes: entry.ContextTokens * bytesPerToken,
 	}
+	options.Approval, options.Timeout, options.SilenceTimeout, options.Idempotent = config.Approval{}, 0, 0, false
+	return options
+}
+
+// Reloaded ends the processes of the outside agents whose entries have changed or gone, each once its running turns have ended.
+func (r *Runner) Reloaded() {
+	cs := r.outside
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for id, shared := range cs.byID {
+		if entry, _ := cs.cfg.Agent(id); entry.Outside == nil || !reflect.DeepEqual(shared.options, cs.optionsOf(entry)) {
+			cs.drop(shared)
+			delete(cs.byID, id)
+		}
+	}
+}
+
+// use returns the entry's client, which stays open until release is called.
+func (cs *outsideClients) use(entry config.Agent) (client outside.Client, release func()) {
+	options := cs.optionsOf(entry)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	shared := cs.byID[entry.ID]

@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -117,11 +119,20 @@ func (h *outsideHost) Unseen(ctx context.Context) (messages []outside.Message, e
 	return messages, err
 }
 
+// Await has a timeout of its own, so that other people's turns cannot use up this one's time with the agent.
 func (h *outsideHost) Await(ctx context.Context, hold *fair.Hold) error {
+	resume := h.run.clock.pause()
+	defer resume()
+	timeout := h.run.in.Agent.Outside.Timeout
+	busy := &outside.Error{Fault: outside.Unreachable, Final: true, Cause: fmt.Sprintf("it was busy with other messages for %s (timeout)", timeout)}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, busy)
+	defer cancel()
 	return h.do(func() error { return h.journal.Await(ctx, hold) })
 }
 
 func (h *outsideHost) HoldMemory(ctx context.Context, bytes int) error {
+	resume := h.run.clock.pause()
+	defer resume()
 	return h.do(func() error {
 		memory, err := h.run.in.Queues.HoldMemory(ctx, max(bytes, 1))
 		if err == nil {
@@ -137,12 +148,17 @@ func (h *outsideHost) Keep(state json.RawMessage) error {
 }
 
 func (h *outsideHost) keep(state json.RawMessage) error {
+	if err := checkState(state); err != nil || state == nil {
+		return err
+	}
+	h.run.turn.State = state
+	h.journal.Keep(state)
+	return nil
+}
+
+func checkState(state json.RawMessage) error {
 	if len(state) > outside.MaxStateBytes {
 		return outside.Errorf(outside.Failed, "its state is over the limit of %s", bytesize.Limit(outside.MaxStateBytes))
-	}
-	if state != nil {
-		h.run.turn.State = state
-		h.journal.Keep(state)
 	}
 	return nil
 }
@@ -159,7 +175,7 @@ func (h *outsideHost) Save(ctx context.Context, state json.RawMessage) error {
 
 func (h *outsideHost) Dispatch(ctx context.Context, state json.RawMessage) error {
 	return h.do(func() error {
-		if err := errors.Join(context.Cause(ctx), h.keep(state)); err != nil {
+		if err := cmp.Or(context.Cause(ctx), checkState(state)); err != nil {
 			return err
 		}
 		// A commit that is broken off may yet succeed, and the turn would then count as sent.
@@ -167,8 +183,11 @@ func (h *outsideHost) Dispatch(ctx context.Context, state json.RawMessage) error
 		if err := h.dispatchAsked(ctx); err != nil {
 			return err
 		}
-		if err := h.journal.Dispatch(ctx); err != nil {
+		if err := h.journal.Dispatch(ctx, state); err != nil {
 			return err
+		}
+		if state != nil {
+			h.run.turn.State = state
 		}
 		h.dispatched = true
 		h.Alive()

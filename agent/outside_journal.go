@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/fair"
 	"github.com/parley/parley/internal/outside"
 )
@@ -20,8 +21,9 @@ type OutsideJournal interface {
 	Keep(state json.RawMessage)
 	// Save is such a commit.
 	Save(ctx context.Context) error
-	// Dispatch is one too, and stores that the turn is about to be sent. It fails if the turn has been stopped.
-	Dispatch(ctx context.Context) error
+	// Dispatch is one too. It stores that the turn is about to be sent, with a state that may be nil.
+	// It fails if the turn has been stopped, and then keeps nothing.
+	Dispatch(ctx context.Context, state json.RawMessage) error
 	// Undispatch takes the last Dispatch back. Call it only if the agent has certainly not taken the turn.
 	Undispatch(ctx context.Context) error
 	// Offer replaces what the agent offers.
@@ -37,8 +39,10 @@ type OutsideJournal interface {
 	// ForgetCall undoes BeginCall.
 	ForgetCall(call *Call)
 
+	// Approval says who must agree to a request now. A reload may have changed that since the run began.
+	Approval() config.Approval
 	// AwaitDecision waits until the call of a held step is decided or has expired, and sets its State.
-	// If ctx ends first, the request is void.
+	// It stays pending if the turn is steered. If ctx ends first, the request is void.
 	AwaitDecision(ctx context.Context, step *Step) error
 	// Await waits until hold is granted, and tells the sender if that takes a while. If it fails, it has released the hold.
 	Await(ctx context.Context, hold *fair.Hold) error

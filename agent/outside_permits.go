@@ -1,9 +1,12 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
+	"unicode"
 
 	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/agent/tool"
@@ -29,18 +32,24 @@ func (h *outsideHost) Permit(ctx context.Context, request outside.Request) (allo
 		return false, err
 	}
 	waitErr := h.awaitDecision(ctx, step)
-	if ctx.Err() != nil {
-		return false, context.Cause(ctx)
-	}
+	withdrawn := context.Cause(ctx)
 	err = h.do(func() (err error) {
-		if waitErr != nil {
-			return waitErr
+		if withdrawn == nil {
+			err = waitErr
 		}
-		if allowed, err = h.stillAllowed(permit{step, 0}); !allowed {
-			return err
+		if withdrawn == nil && err == nil {
+			allowed, err = h.stillAllowed(storedRequest{step, 0})
 		}
-		return h.dispatchCall(h.ctx, permit{step, 0})
+		call := h.calls[request.ID]
+		call.refused = !allowed
+		if allowed {
+			return h.dispatchCall(h.ctx, storedRequest{step, 0})
+		}
+		// A call that will not be made must not hold a steer back.
+		h.journal.ForgetCall(&call.traced)
+		return err
 	})
+	err = cmp.Or(withdrawn, err, context.Cause(h.ctx))
 	return allowed && err == nil, err
 }
 
@@ -105,17 +114,27 @@ func (h *outsideHost) planCall(request outside.Request, mayUse func(tool.Ref) bo
 		return Call{}, err
 	}
 	entry, name := h.run.in.Agent, h.toolName(request.Name)
-	ref := tool.Ref{Server: entry.ID, Tool: name}
+	ref := tool.Ref{Server: entry.ID, Tool: cmp.Or(printable(h.run.redactor.String(request.Name)), name)}
 	call := Call{ToolCall: provider.ToolCall{ID: request.ID, Name: name, Arguments: h.run.redactor.String(arguments)}}
 	if !mayUse(ref) {
 		call.State, call.Result = wire.CallDone, notAllowed
 		return call, h.tellNotAllowed(name)
 	}
-	call.Ref, call.Approval, call.State = ref, entry.Outside.Approval, wire.CallPending
+	call.Ref, call.Approval, call.State = ref, h.journal.Approval(), wire.CallPending
 	if call.Approval.By == wire.ApproverNone {
 		call.State = wire.CallReady
 	}
 	return call, nil
+}
+
+// printable keeps a tool's name as access rules would write it.
+func printable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return -1
+		}
+		return r
+	}, name)
 }
 
 // argumentsOf puts all that an approver needs into one JSON object.
@@ -140,7 +159,7 @@ func (h *outsideHost) tellNotAllowed(name string) error {
 }
 
 // stillAllowed reports whether a call is approved, and its sender may make it now.
-func (h *outsideHost) stillAllowed(p permit) (bool, error) {
+func (h *outsideHost) stillAllowed(p storedRequest) (bool, error) {
 	call := p.step.Calls[p.place]
 	if call.Ref == (tool.Ref{}) || call.State == wire.CallPending || call.State == wire.CallDenied || call.State == wire.CallExpired {
 		return false, nil
@@ -158,7 +177,7 @@ func (h *outsideHost) stillAllowed(p permit) (bool, error) {
 }
 
 // dispatchCall stores that the agent is about to be told that it may make the call.
-func (h *outsideHost) dispatchCall(ctx context.Context, p permit) error {
+func (h *outsideHost) dispatchCall(ctx context.Context, p storedRequest) error {
 	call := &p.step.Calls[p.place]
 	if call.State == wire.CallReady {
 		if err := h.run.in.Steps.Dispatch(ctx, p.step, p.place); err != nil {
@@ -167,7 +186,7 @@ func (h *outsideHost) dispatchCall(ctx context.Context, p permit) error {
 		call.State = wire.CallDispatched
 	}
 	if tracked := h.calls[call.ID]; tracked != nil {
-		tracked.permits = append(tracked.permits, p)
+		tracked.granted = append(tracked.granted, p)
 	}
 	return nil
 }
@@ -180,7 +199,7 @@ func (h *outsideHost) decideAsked() error {
 	}
 	r.turn.Decisions = nil
 	for place, call := range r.asked.Calls {
-		allowed, err := h.stillAllowed(permit{r.asked, place})
+		allowed, err := h.stillAllowed(storedRequest{r.asked, place})
 		if err != nil {
 			return err
 		}
@@ -203,7 +222,7 @@ func (h *outsideHost) dispatchAsked(ctx context.Context) error {
 		if !decision.Allowed {
 			continue
 		}
-		if err := h.dispatchCall(ctx, permit{h.run.asked, place}); err != nil {
+		if err := h.dispatchCall(ctx, storedRequest{h.run.asked, place}); err != nil {
 			return err
 		}
 	}

@@ -36,6 +36,7 @@ func (h *outsideHost) emit(delta string, thinking bool) error {
 			h.firstOutput = time.Now()
 		}
 		h.received += len(delta)
+		h.run.answered = h.run.answered || (!thinking && strings.TrimSpace(delta) != "")
 		return h.events.Emit(provider.Delta{Thinking: thinking, Text: []byte(strings.ToValidUTF8(delta, "\uFFFD"))})
 	})
 }
@@ -80,6 +81,7 @@ func (h *outsideHost) File(ctx context.Context, name, mimeType string, data []by
 			return h.notice(fmt.Sprintf("The agent's file %.100q could not be sent: %s.", cmp.Or(file.Name, "file"), refusal.Message))
 		}
 		if err == nil {
+			h.run.answered = true
 			h.events.Announce(wire.Part{Kind: wire.PartFile, File: &kept})
 		}
 		return err

@@ -56,7 +56,7 @@ func (c *validated) readAgent(t *table, id string) Agent {
 	case AgentModel:
 		agent.MaxSteps = steps.integer(20, 1)
 		c.readModelAgent(t, &agent)
-	default:
+	case AgentHTTP, AgentAGUI, AgentA2A, AgentACP:
 		agent.MaxSteps = steps.integer(200, 1)
 		c.readOutsideAgent(t, &agent, kind)
 	}

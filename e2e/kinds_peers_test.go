@@ -115,6 +115,7 @@ func failsAlone(w *kindWorld) {
 	// A model is asked again in a plainer form.
 	if w.kind != "model" {
 		equal(w.t, "times that it was sent", len(w.matching(&w.heard, "fail")), 1)
+		contains(w.t, string(w.API(w.token).Post("/api/chat", object{"content": "fail over REST"}).Body), "agent_error", "out of order")
 	}
 	equal(w.t, "the next reply", w.client.Ask("fail", "once more").Text, "re: once more")
 	close(w.gate("ponder for ever"))

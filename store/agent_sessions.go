@@ -41,15 +41,32 @@ func writeAgentSession(q querier, t Turn) error {
 	return err
 }
 
+// Sending is how far a turn has come on its way to an outside agent.
+type Sending struct {
+	// SentFrom is 0 until the turn is sent. It is then the first turn whose message went with it: its own, or one that it steered.
+	SentFrom int64
+	// Dispatched says that the agent may be working on it. That ends when the agent asks for a decision, and does not wait for it.
+	Dispatched bool
+}
+
+// FirstUnsent returns the number of the first in the row of turns just before t that t's sender has steered
+// before they were sent to t's agent, or t's own if there is none.
+func (s *Store) FirstUnsent(ctx context.Context, t Turn) (int64, error) {
+	return one(s.read(ctx), scalar[int64], `SELECT 1 + COALESCE((SELECT seq FROM turns WHERE conversation_id = $1 AND seq < $2
+		AND NOT (stop_reason = $3 AND sent_from = 0 AND agent_id = $4 AND sender = $5) ORDER BY seq DESC LIMIT 1), 0)`,
+		t.ConversationID, t.Seq, StopSteered, t.AgentID, t.Sender)
+}
+
 // DispatchTurn records, with t.Session, that the turn is about to be sent to an outside agent. With stayHere the conversation's
 // later turns are left to this node, while it lives. It refuses with ErrStopRequested or ErrFenced.
-func (s *Store) DispatchTurn(ctx context.Context, t Turn, stayHere bool) error {
+func (s *Store) DispatchTurn(ctx context.Context, t Turn, sentFrom int64, stayHere bool) error {
 	return s.write(ctx, func(q querier) error {
 		if err := q.change(ErrFenced, `UPDATE conversations SET home_node = CASE WHEN $2 THEN $3 ELSE home_node END WHERE id = $1`,
 			t.ConversationID, stayHere, t.NodeID); err != nil {
 			return err
 		}
-		stopRequested, err := one(q, scalar[bool], `UPDATE turns SET dispatched = TRUE`+heldTurn+` RETURNING stop_requested`, t.ConversationID, t.Seq, t.Fence)
+		stopRequested, err := one(q, scalar[bool], `UPDATE turns SET dispatched = TRUE, sent_from = $4`+heldTurn+` RETURNING stop_requested`,
+			t.ConversationID, t.Seq, t.Fence, sentFrom)
 		switch {
 		case IsNotFound(err):
 			return ErrFenced
@@ -62,13 +79,14 @@ func (s *Store) DispatchTurn(ctx context.Context, t Turn, stayHere bool) error {
 	})
 }
 
-// SaveAgentSession stores t.Session, and whether the agent may be working on the turn. It returns ErrFenced if the caller no longer owns the turn.
-func (s *Store) SaveAgentSession(ctx context.Context, t Turn, dispatched bool) error {
+// SaveAgentSession stores t.Session, and how far the turn has come. It returns ErrFenced if the caller no longer owns the turn.
+func (s *Store) SaveAgentSession(ctx context.Context, t Turn, sending Sending) error {
 	return s.write(ctx, func(q querier) error {
 		if err := lockConversation(q, t.ConversationID); err != nil {
 			return err
 		}
-		if err := q.change(ErrFenced, `UPDATE turns SET dispatched = $4`+heldTurn, t.ConversationID, t.Seq, t.Fence, dispatched); err != nil {
+		if err := q.change(ErrFenced, `UPDATE turns SET dispatched = $4, sent_from = $5`+heldTurn,
+			t.ConversationID, t.Seq, t.Fence, sending.Dispatched, sending.SentFrom); err != nil {
 			return err
 		}
 		return writeAgentSession(q, t)
@@ -103,13 +121,15 @@ func (s *Store) SetAgentOffers(ctx context.Context, o AgentOffers) error {
 type HeldCall struct {
 	State wire.CallState
 	// Open says that it can still be decided.
-	Open, StopRequested bool
+	Open bool
+	// Stopped says that the turn has been asked to stop at once.
+	Stopped bool
 }
 
 // HeldCall reads the call of a held step. It returns ErrFenced if the conversation is gone.
 func (s *Store) HeldCall(ctx context.Context, t Turn, step int) (HeldCall, error) {
-	call, err := one(s.read(ctx), func(c *HeldCall) []any { return []any{&c.State, &c.Open, &c.StopRequested} },
-		`SELECT tool_calls.state, (`+openApproval+`), stop_requested FROM turns JOIN tool_calls USING (conversation_id, seq)`+oneCall,
+	call, err := one(s.read(ctx), func(c *HeldCall) []any { return []any{&c.State, &c.Open, &c.Stopped} },
+		`SELECT tool_calls.state, (`+openApproval+`), stop_requested AND stop_reason = '' FROM turns JOIN tool_calls USING (conversation_id, seq)`+oneCall,
 		t.ConversationID, t.Seq, step, 0)
 	if IsNotFound(err) {
 		err = ErrFenced

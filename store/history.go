@@ -16,7 +16,7 @@ func (s *Store) History(ctx context.Context, t Turn, from int64, fits func(Messa
 	return s.history(ctx, t, from, fits, false)
 }
 
-// HistoryWithSenders is History with all the details of each sender's message, and of each reply that failed.
+// HistoryWithSenders is History with all the details of each sender's message, and of each reply that was not completed.
 func (s *Store) HistoryWithSenders(ctx context.Context, t Turn, from int64, fits func(Message) bool) ([]Message, error) {
 	return s.history(ctx, t, from, fits, true)
 }
@@ -65,7 +65,7 @@ type promptDetail struct {
 
 func (d promptDetail) Scan(src any) error {
 	text, _ := src.(string)
-	needed := d.into.position == d.own || (d.withSenders && (!d.into.IsReply() || d.into.Status == wire.StatusFailed)) ||
+	needed := d.into.position == d.own || (d.withSenders && (!d.into.IsReply() || d.into.Status != wire.StatusCompleted)) ||
 		strings.Contains(text, `"attachments":`) || strings.Contains(text, `"asides":`) || strings.Contains(text, `"quotes":`)
 	if !needed {
 		return nil

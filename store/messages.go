@@ -71,6 +71,8 @@ type MessageDetail struct {
 	FallbackFor string `json:"fallbackFor,omitempty"`
 	// OutsideAgent is the ID of the outside agent whose turn it was. It is empty for the model loop.
 	OutsideAgent string `json:"outsideAgent,omitempty"`
+	// Sent says that the message may have reached that agent.
+	Sent bool `json:"sent,omitempty"`
 }
 
 // ModelChoice is a model as a sender named it.

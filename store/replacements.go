@@ -28,6 +28,8 @@ type Replacement struct {
 	Unanswered bool
 	// LastSeen, unless it is 0, is the newest turn that may be replaced with it.
 	LastSeen int64
+	// CheckOnly refuses as a replacement would, and replaces nothing.
+	CheckOnly bool
 }
 
 // MaxReplaced is how far back a turn may be replaced. It keeps that write short.
@@ -61,7 +63,7 @@ func replaceTurns(q querier, r *Replacement, t Turn) error {
 	default:
 		err = checkReplaceable(q, r, t)
 	}
-	if err != nil {
+	if err != nil || r.CheckOnly {
 		return err
 	}
 	if _, err := q.exec(`INSERT INTO replaced_turns (conversation_id, seq)

@@ -338,19 +338,18 @@ type Grip struct {
 	Channel  string
 	// UserName is that of the user who sent it, and TimeZone what its person has set. Either may be empty.
 	UserName, TimeZone string
-	// Dispatched says that an outside agent may be working on the turn.
-	Dispatched bool
+	Sending
 }
 
 // Grip reads a turn's Grip, which is cheaper than reading the turn. It returns NotFound if the turn is gone.
 func (s *Store) Grip(ctx context.Context, id wire.ConversationID, seq int64) (Grip, error) {
 	return one(s.read(ctx), func(g *Grip) []any {
 		return []any{&g.Fence, &g.Crashes, &g.StopRequested, &g.StopReason, &g.UserDisabled, &g.Guilty, &g.HasFiles, &g.Mirrored, &g.Channel,
-			&g.UserName, &g.TimeZone, &g.Dispatched}
+			&g.UserName, &g.TimeZone, &g.SentFrom, &g.Dispatched}
 	}, `
 		SELECT fence, crashes, stop_requested, stop_reason, COALESCE(disabled, FALSE),
 			accused_at > 0 AND crashes > accused_at, EXISTS (SELECT 1 FROM attachment_uses WHERE conversation_id = $1),
-			mirrored, channel, COALESCE(users.name, ''), COALESCE(zone, ''), dispatched
+			mirrored, channel, COALESCE(users.name, ''), COALESCE(zone, ''), sent_from, dispatched
 		FROM turns JOIN conversations ON conversations.id = conversation_id LEFT JOIN users ON users.id = user_id
 			LEFT JOIN time_zones ON time_zones.tenant = turns.tenant AND time_zones.person = turns.person
 		WHERE conversation_id = $1 AND seq = $2`, id, seq)

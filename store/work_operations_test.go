@@ -106,12 +106,13 @@ var turnOperations = map[string]func(tour){
 		r.ok(r.FirstSteered(r.ctx, t))
 		r.ok(r.Apply(r.ctx, Change{StopTurns: open}))
 	},
-	"AgentSession DispatchTurn SaveAgentSession HeldCall CloseHeldCall AgentOffers SetAgentOffers": func(r tour) {
+	"AgentSession FirstUnsent DispatchTurn SaveAgentSession HeldCall CloseHeldCall AgentOffers SetAgentOffers": func(r tour) {
 		t := r.begin()
 		r.ok(r.AgentSession(r.ctx, t, false))
 		t.Session = &AgentSession{Kind: "acp"}
-		r.must(r.DispatchTurn(r.ctx, t, true))
-		r.must(r.SaveAgentSession(r.ctx, t, true))
+		r.must(r.DispatchTurn(r.ctx, t, t.Seq, true))
+		r.must(r.SaveAgentSession(r.ctx, t, Sending{t.Seq, true}))
+		r.ok(r.FirstUnsent(r.ctx, t))
 		call := ToolCall{State: wire.CallPending, Approval: &wire.Approval{ID: "held", ExpiresAt: time.Now().Add(time.Hour)}}
 		r.must(r.CommitStep(r.ctx, t, Step{Number: 1, Held: true, Calls: []ToolCall{call}}, Spent{}, &Outgoing{}))
 		r.ok(r.HeldCall(r.ctx, t, 1))

@@ -38,6 +38,7 @@ func (g *gateway) reload() (changed []string, err error) {
 		return nil, err
 	}
 	g.host.Configure(g.current)
+	g.agents.Reloaded()
 	g.server.AnnounceReload()
 	g.logger.Info("reloaded the configuration", "event", "config.reloaded", "changed", changed)
 	return changed, nil

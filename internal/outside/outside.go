@@ -37,6 +37,7 @@ type Resumer interface {
 // Options are what a client is made from.
 type Options struct {
 	AgentID string
+	// Outside lacks what the driver applies: the timeouts, Approval and Idempotent.
 	config.Outside
 	// FileBytes is the size of the largest file that a reply may carry.
 	FileBytes int

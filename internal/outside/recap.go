@@ -9,6 +9,9 @@ import (
 // SessionLost is the Notice for a session that had to be started afresh.
 const SessionLost = "The agent had lost its session, so it was given the conversation's messages again. It may not remember what else it did."
 
+// NoAnswer is the Notice for a whole answer that has neither text nor a file.
+const NoAnswer = "The agent has finished, and wrote no answer."
+
 // Recap words earlier messages for an agent that takes no history, as a block to go above the turn's own. It is empty if there are none.
 func Recap(messages []Message) string {
 	if len(messages) == 0 {

@@ -21,6 +21,8 @@ CREATE TABLE agent_offers (
 
 -- An outside agent may be working on the turn.
 ALTER TABLE turns ADD COLUMN dispatched BOOLEAN NOT NULL DEFAULT FALSE;
+-- 0 until the turn is sent to one. Then the first turn whose message went with it: its own, or one that it steered.
+ALTER TABLE turns ADD COLUMN sent_from BIGINT NOT NULL DEFAULT 0;
 
 -- While this node lives, no other takes the conversation's turns: its agent's session is there.
 ALTER TABLE conversations ADD COLUMN home_node TEXT NOT NULL DEFAULT '';

@@ -39,7 +39,7 @@ type Message struct {
 	// Cooldowns and Firing commit with the message.
 	Cooldowns []store.Cooldown
 	Firing    *store.Firing
-	// Replaces is set for a message that asks an earlier one again, in its place.
+	// Replaces is set for a message that asks an earlier one again. Its files are that one's, and are the conversation's already.
 	Replaces *store.Replacement
 	// History, if set, is what the group said before the message.
 	History *store.GroupHistory
@@ -157,12 +157,9 @@ func (m Message) HandledBy(what string, deliveries []wire.Egress) *store.Handled
 	return h
 }
 
-// isAskedAgain reports whether the message has an earlier one's files, which are the conversation's already.
-func (m Message) isAskedAgain() bool { return m.Replaces != nil || m.Record.Repeats }
-
 // sentAt is the time by which the message is rated. One that is asked again keeps the time of the original, but counts now.
 func (m Message) sentAt() time.Time {
-	if m.isAskedAgain() {
+	if m.Replaces != nil {
 		return time.Time{}
 	}
 	return m.Record.SourceTime

@@ -13,18 +13,21 @@ import (
 func TestAskingAnOutsideAgentAgainIsAFurtherMessage(t *testing.T) {
 	chattest.RunOutside(t, "http", "", func(t *testing.T, g *chattest.Gateway) {
 		first := g.Send(g.Ada, "c", "refund order 7")
-		g.Send(g.Ada, "c", "thanks")
-		again := wire.RegenerateRequest{ConversationID: "c", MessageID: string(first.MessageID)}
+		last := g.Send(g.Ada, "c", "thanks")
+		again := wire.RegenerateRequest{ConversationID: "c", MessageID: string(first.MessageID), LastMessageID: string(last.MessageID)}
 		chattest.Must(g.Chat.Regenerate(t.Context(), g.Ada, again))
 		chattest.Pass(0)
 		expect.Equal(t, "history", g.History(g.Ada, "c"), []string{"refund order 7", "re: refund order 7", "thanks", "re: thanks", "refund order 7", "re: refund order 7"})
 
+		chattest.Refused(t, chattest.Err(g.Chat.Regenerate(t.Context(), g.Ada, again)), wire.CodeConflict, "newer message")
 		again.Content = new("refund order 8")
 		chattest.Refused(t, chattest.Err(g.Chat.Regenerate(t.Context(), g.Ada, again)), wire.CodeConflict, "cannot be edited")
 
 		eve := g.Direct("work", "eve")
 		eve.Say("hello")
 		expect.Equal(t, "a retry in a chat", eve.Say("/retry"), "This message was sent to the agent again, so it may repeat an action.\nre: hello")
+		eve.Say("/new")
+		expect.Contains(t, eve.Say("/retry"), "before the last /new")
 	})
 }
 

@@ -33,7 +33,7 @@ func storableQuotes(quotes []wire.Quote) []wire.Quote {
 // resolveFiles returns the message as it will be stored, with its uploads and those of its quotes described as they are stored.
 func (s *Service) resolveFiles(ctx context.Context, m Message) (record store.Message, uploadIDs []string, err error) {
 	record = m.Record
-	if m.isAskedAgain() {
+	if m.Replaces != nil {
 		return record, nil, nil
 	}
 	owner := files.Owner{Tenant: m.Sender.Tenant, UserID: record.SenderID, Channel: record.Channel}

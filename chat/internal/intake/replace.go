@@ -24,13 +24,7 @@ func (s *Service) AskAgain(ctx context.Context, m *Message, earlier store.Turn) 
 	if err := s.takePlaceOf(ctx, m, earlier); err != nil || !s.involvesOutside(*m, earlier) {
 		return err
 	}
-	switch {
-	case earlier.Person != m.Sender.Person && earlier.Sender != m.Sender.LimitKey:
-		return wire.Errorf(wire.CodeForbidden, "that is another person's message: send yours again instead")
-	case !earlier.HasEnded():
-		return explainReplacement(store.ErrTurnOpen)
-	}
-	m.Replaces = nil
+	m.Replaces.CheckOnly = true
 	m.Record.Replaces = ""
 	m.Record.Repeats = true
 	return nil
@@ -89,7 +83,7 @@ func (s *Service) Regenerated(ctx context.Context, who auth.Principal, c store.C
 	if m.Record.Repeats && req.Content != nil {
 		return m, errCannotEdit
 	}
-	if req.LastMessageID != "" && !m.Record.Repeats {
+	if req.LastMessageID != "" {
 		last, err := s.namedMessage(ctx, c.ID, req.LastMessageID)
 		if err != nil {
 			return m, err

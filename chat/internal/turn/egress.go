@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/chat/internal/watch"
+	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -29,7 +30,7 @@ func outcomeMessages(turn store.Turn, reply store.Message, reason store.StopReas
 	case reason == store.StopSteered && outcome.Message.SenderKind == wire.SenderSystem:
 		onlyInPreview(&outcome, "I am going on with your next message.")
 	case reason == "":
-		offerRetry(&outcome, turn, reply.OutsideAgent != "")
+		offerRetry(&outcome, turn, reply.Sent)
 	}
 	return slices.Concat(noticeEgress(turn, reply), []wire.Egress{outcome}, cutEgress(turn, reply), fileEgress(turn, reply))
 }
@@ -41,13 +42,13 @@ func onlyInPreview(e *wire.Egress, content string) {
 }
 
 // offerRetry is for a turn that someone in a chat asked for, and that was stopped or failed by chance.
-func offerRetry(e *wire.Egress, turn store.Turn, outside bool) {
+func offerRetry(e *wire.Egress, turn store.Turn, mayRepeat bool) {
 	failedByChance := e.Failure != nil && slices.Contains(worthRetrying, e.Failure.Code)
 	if turn.Origin == nil || turn.Origin.Source == nil || (!failedByChance && e.Status != wire.StatusAborted) {
 		return
 	}
 	label, hint := "Retry", " Send `/retry` to try again."
-	if outside && (e.Failure == nil || e.Failure.Code != wire.CodeProviderUnreachable) {
+	if mayRepeat {
 		label, hint = "Retry (may repeat an action)", " Send `/retry` to try again, which may repeat an action."
 	}
 	e.Buttons = []wire.Button{wire.NewButton(wire.ActionRetry, label, string(turn.ID))}
@@ -73,9 +74,12 @@ func fileEgress(turn store.Turn, reply store.Message) (messages []wire.Egress) {
 func noticeEgress(turn store.Turn, reply store.Message) []wire.Egress {
 	var lines []string
 	for _, n := range reply.Notices() {
-		if n.Name == "" {
+		switch {
+		case n.Note == outside.NoAnswer:
+			// The outcome says so.
+		case n.Name == "":
 			lines = append(lines, n.Note)
-		} else {
+		default:
 			lines = append(lines, text.InlineCode(n.Name)+": "+n.Note)
 		}
 	}
@@ -114,8 +118,8 @@ func outcomeEgress(turn store.Turn, reply store.Message) wire.Egress {
 		content = "The model or its provider refused to answer this."
 	case blank && len(reply.Attachments) > 0:
 		content = "The answer has no text, only what is attached below."
-	case blank && reply.ToolCalls() > 0:
-		content = "The agent has finished, and wrote no answer."
+	case blank && reply.OutsideAgent != "":
+		content = outside.NoAnswer
 	case blank:
 		content = "The model's answer was empty."
 	default:

@@ -68,7 +68,7 @@ func (r *run) conclude(outcome agent.Outcome, err error) {
 		reply.FallbackFor = r.fallbackFor
 	}
 	if r.isOutside() {
-		reply.OutsideAgent = r.turn.AgentID
+		reply.OutsideAgent, reply.Sent = r.turn.AgentID, r.wasSent()
 	}
 	r.finish(reply, ending)
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/parley/parley/wire"
 )
 
+var errLeftWithAgent = wire.Errorf(wire.CodeAgentOutcomeUnknown,
+	"the gateway was interrupted while the agent had this message, and may no longer ask it, so the outcome is unknown")
+
 const repeatWarning = "This message was sent to the agent again, so it may repeat an action."
 
 func (r *run) isOutside() bool {
@@ -24,9 +27,17 @@ func (r *run) isOutside() bool {
 	return entry.Outside != nil
 }
 
+// wasSent reports whether the turn's message may have reached an outside agent.
+func (r *run) wasSent() bool {
+	if r.session != nil {
+		return r.session.sending.SentFrom > 0
+	}
+	return r.sentEarlier
+}
+
 // adaptForOutside gives an Input what an outside agent needs.
 func (r *run) adaptForOutside(in *agent.Input, past *history, steps *stepLog, queues admission.Turn) {
-	r.session = &session{store: r.deps.Store, turn: r.turn, kind: in.Agent.Kind(), oneOff: past.hasGiven, dispatched: past.grip.Dispatched}
+	r.session = &session{store: r.deps.Store, turn: r.turn, kind: in.Agent.Kind(), oneOff: past.hasGiven, sending: past.grip.Sending}
 	steps.session = r.session
 	in.Steps = outsideSteps{steps}
 	in.Budget = outsideBudget{budget{meter: r.meter, timeline: r.timeline, answeredBy: func(config.Model) {}}}
@@ -62,7 +73,7 @@ func (j *outsideJournal) Load(ctx context.Context) (turn outside.Turn, dispatche
 	if err := j.load(ctx); err != nil {
 		return turn, false, err
 	}
-	turn, err = j.past.load(ctx, j.record.Seen)
+	turn, j.firstJoined, err = j.past.load(ctx, j.record.Seen, j.sending.SentFrom)
 	if err != nil {
 		return turn, false, err
 	}
@@ -76,7 +87,7 @@ func (j *outsideJournal) Load(ctx context.Context) (turn outside.Turn, dispatche
 	if chosen, ofKind := strings.CutPrefix(j.turn.Model, string(j.kind)+"/"); ofKind && chosen != j.turn.AgentID {
 		turn.Model = chosen
 	}
-	return turn, j.dispatched, nil
+	return turn, j.sending.Dispatched, nil
 }
 
 func (j *outsideJournal) History(ctx context.Context) ([]outside.Message, int, error) {
@@ -87,6 +98,14 @@ func (j *outsideJournal) Offer(ctx context.Context, offers outside.Offers) {
 	if err := j.run.deps.Offers.Set(ctx, j.turn.AgentID, offers); err != nil {
 		j.run.logger.Warn("could not store an agent's commands and models", "event", "agent.offers", "error", err)
 	}
+}
+
+func (j *outsideJournal) Approval() config.Approval {
+	entry, _ := j.run.deps.Config.Agent(j.turn.AgentID)
+	if entry.Outside == nil {
+		return config.Approval{By: wire.ApproverAdmin}
+	}
+	return entry.Outside.Approval
 }
 
 func (j *outsideJournal) Paragraph() { j.run.output.breakDue = true }
@@ -141,7 +160,7 @@ func (j *outsideJournal) AwaitDecision(ctx context.Context, step *agent.Step) er
 	if err != nil {
 		return err
 	}
-	if call.StopRequested {
+	if call.Stopped {
 		return errStopped
 	}
 	step.Calls[0].State = call.State

@@ -33,8 +33,9 @@ type outsideHistory struct {
 
 func (o *outsideHistory) own() store.Message { return o.stored[len(o.stored)-1] }
 
-// load returns a turn that has its message and context.
-func (o *outsideHistory) load(ctx context.Context, seen int64) (turn outside.Turn, err error) {
+// load returns a turn that has its message and context, and the first turn whose message is part of that.
+// If an earlier run has sent it, sentFrom is that turn.
+func (o *outsideHistory) load(ctx context.Context, seen, sentFrom int64) (turn outside.Turn, first int64, err error) {
 	h := o.history
 	room := h.agent.ContextTokens * historyBytesPerToken
 	o.reach, o.seen = agent.Reach{Bytes: room, MessageBytes: room / 2}, seen
@@ -43,41 +44,37 @@ func (o *outsideHistory) load(ctx context.Context, seen int64) (turn outside.Tur
 		from = h.turn.Seq
 	}
 	if o.stored, _, err = h.read(ctx, from, o.reach); err != nil {
-		return turn, err
+		return turn, 0, err
 	}
 	overheard, err := h.overheard(ctx, o.stored)
 	if err != nil {
-		return turn, err
+		return turn, 0, err
 	}
 	situation := h.situation(o.stored)
 	if o.style, err = h.style(ctx, situation, o.stored, len(overheard) > 0, o.reach); err != nil {
-		return turn, err
+		return turn, 0, err
 	}
 	if h.describesSituation(o.own()) {
 		turn.Context = situation.Describe()
 	}
 	turn.Typed = o.own().Content
 	if turn.Message, err = o.message(ctx, o.own(), o.style.Recent(h.turn.Channel(), overheard)); err != nil {
-		return turn, err
+		return turn, 0, err
 	}
 	turn.Message.Sender.ID, turn.Message.Sender.Name = h.turn.Person, nameOf(h.turn, h.grip.UserName)
-	return turn, o.joinSteered(ctx, &turn)
+	first = cmp.Or(sentFrom, h.turn.Seq)
+	if previous := len(o.stored) - 2; sentFrom == 0 && previous > 0 && o.stored[previous].Status != wire.StatusCompleted {
+		if first, err = h.store.FirstUnsent(ctx, h.turn); err != nil {
+			return turn, 0, err
+		}
+	}
+	return turn, first, o.join(ctx, &turn, first)
 }
 
-// joinSteered puts the sender's messages that made way for this one, and that the agent never got, in front of it. They ask for an answer too.
-func (o *outsideHistory) joinSteered(ctx context.Context, turn *outside.Turn) error {
-	own := o.own()
-	unsent := func(at int) bool {
-		return at >= 0 && o.stored[at].Seq() > o.seen && o.stored[at+1].Status == wire.StatusAborted && o.stored[at].SenderID == own.SenderID
-	}
-	if !unsent(len(o.stored) - 3) {
-		return nil
-	}
-	first, err := o.history.store.FirstSteered(ctx, o.history.turn)
-	if err != nil {
-		return err
-	}
-	for at := len(o.stored) - 3; unsent(at) && o.stored[at].Seq() >= first; at -= 2 {
+// join puts the messages from turn number first on in front of the turn's own. They were steered before they could be sent,
+// so they still ask for an answer.
+func (o *outsideHistory) join(ctx context.Context, turn *outside.Turn, first int64) error {
+	for at := len(o.stored) - 3; at >= 0 && o.stored[at].Seq() >= first; at -= 2 {
 		earlier, err := o.message(ctx, o.stored[at], "")
 		if err != nil {
 			return err
@@ -138,13 +135,16 @@ func (o *outsideHistory) messages(ctx context.Context) (messages []outside.Messa
 
 // replyText is never empty, so that no earlier message looks as if it still asked for something.
 func replyText(reply store.Message) string {
+	said := strings.TrimSpace(reply.Content)
 	switch {
-	case reply.Failure != nil && reply.Failure.Code == wire.CodeAgentOutcomeUnknown:
+	case reply.Status == wire.StatusFailed && reply.Sent:
 		return "[The reply was lost. The message may have been acted on.]"
-	case reply.Status == wire.StatusFailed:
-		reply.Content = ""
+	case reply.Status == wire.StatusAborted && reply.Sent:
+		return strings.TrimSpace(said + "\n\n[The reply was stopped. The message may have been acted on.]")
+	case reply.Status == wire.StatusFailed, said == "":
+		return "[No reply was given.]"
 	}
-	return cmp.Or(strings.TrimSpace(reply.Content), "[No reply was given.]")
+	return said
 }
 
 // given is the history that came with the message, as far back as fits.

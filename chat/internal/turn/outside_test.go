@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/agent/provider"
+	"github.com/parley/parley/internal/fair"
 	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/testing/chattest"
 	"github.com/parley/parley/internal/testing/expect"
@@ -232,5 +233,58 @@ func TestABudgetHoldsForAnAgentThatReportsNoUsage(t *testing.T) {
 		g.Send(g.Ada, "c", long)
 		expect.Equal(t, "history", g.History(g.Ada, "c"), []string{long, "re: " + long, long, "failed: budget_exceeded"})
 		expect.Equal(t, "calls of the client", len(g.Outside.Turns()), 1)
+	})
+}
+
+func TestASentTurnThatCannotGoOnHasAnUnknownOutcome(t *testing.T) {
+	for name, change := range map[string]func(*testing.T, *chattest.Gateway){
+		"the agent becomes a model": func(_ *testing.T, g *chattest.Gateway) {
+			g.EditConfig("kind = \"http\"\nurl = \"http://agent.invalid/\"", `model = "fake/small"`)
+		},
+		"the sender is disabled": func(t *testing.T, g *chattest.Gateway) {
+			expect.NoError(t, g.Store.DisableUser(t.Context(), g.Ada.UserID))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			chattest.RunOutside(t, "http", "", func(t *testing.T, g *chattest.Gateway) {
+				g.Outside.Answers = hangs
+				g.Send(g.Ada, "c", "hello")
+				change(t, g)
+				g.Restart(0)
+				expect.Equal(t, "the outcome", g.History(g.Ada, "c")[1], "failed: agent_outcome_unknown")
+			})
+		})
+	}
+}
+
+func TestAWaitForAProcessHasATimeoutOfItsOwn(t *testing.T) {
+	chattest.RunOutside(t, "acp", `timeout = "10m"`, func(t *testing.T, g *chattest.Gateway) {
+		processes := fair.NewPool(fair.UpTo(1))
+		g.Outside.Answers = func(ctx context.Context, turn outside.Turn, host outside.Host) (outside.Result, error) {
+			process := processes.Request(turn.Owner, 1, turn.Since)
+			if err := host.Await(ctx, process); err != nil {
+				return outside.Result{}, err
+			}
+			defer process.Release()
+			err := host.Dispatch(ctx, nil)
+			time.Sleep(9 * time.Minute)
+			return outside.Result{}, errors.Join(err, ctx.Err(), host.Text("done"))
+		}
+		for _, conversation := range []string{"a", "b", "c"} {
+			g.Send(g.Ada, conversation, "work")
+			chattest.Pass(time.Second)
+		}
+		expect.Contains(t, strings.Join(g.Watch(g.Ada, "b", "").Seen(), ", "), "waiting agent")
+		chattest.Pass(time.Hour)
+		expect.Equal(t, "the second and the third", []string{g.History(g.Ada, "b")[1], g.History(g.Ada, "c")[1]}, []string{"done", "failed: provider_unreachable"})
+	})
+}
+
+func TestAnEmptyAnswerIsToldOnce(t *testing.T) {
+	chattest.RunOutside(t, "http", "", func(t *testing.T, g *chattest.Gateway) {
+		g.Outside.Answers = chattest.Does(func(context.Context, outside.Turn, outside.Host) error { return nil })
+		expect.Equal(t, "in a chat", g.Direct("work", "eve").Say("hello"), outside.NoAnswer)
+		cursor := g.Send(g.Ada, "c", "hello").Ack().Cursor
+		expect.Equal(t, "to a client", g.Watch(g.Ada, "c", cursor).Seen(), []string{"start 1", "notice " + outside.NoAnswer, "end completed"})
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parley/parley/agent/provider"
 	"github.com/parley/parley/internal/outside"
 	"github.com/parley/parley/internal/testing/chattest"
 	"github.com/parley/parley/internal/testing/expect"
@@ -158,8 +159,76 @@ func TestAnAgentThatKeepsAskingIsStopped(t *testing.T) {
 		g.Outside.Answers = func(ctx context.Context, _ outside.Turn, host outside.Host) (outside.Result, error) {
 			return outside.Result{Requests: []outside.Request{removal}}, host.Dispatch(ctx, nil)
 		}
-		g.Send(g.Ada, "c", "tidy up")
+		accepted := g.Send(g.Ada, "c", "tidy up")
 		expect.Equal(t, "the reply", g.History(g.Ada, "c")[1], "failed: step_limit")
+		for _, call := range chattest.Must(g.Chat.ToolCalls(t.Context(), g.Ada, "c", string(accepted.MessageID))) {
+			expect.Equal(t, "a call whose ID the next one has too", call.State, wire.CallDone)
+		}
 		expect.Equal(t, "calls of the client", len(g.Outside.Turns()), 4)
+	})
+}
+
+func TestARequestMeetsTheRulesAsTheyAreNowUnderItsOwnName(t *testing.T) {
+	chattest.RunOutside(t, "acp", "approval = 'none'\nmax_steps = 9\n"+rule("deny", "actions = ['call']\ntools = ['outside/orders:refund']"), func(t *testing.T, g *chattest.Gateway) {
+		reloaded := make(chan struct{})
+		g.Outside.Answers = chattest.Does(func(ctx context.Context, _ outside.Turn, host outside.Host) error {
+			refunds, err := host.Permit(ctx, outside.Request{ToolCall: outside.ToolCall{ID: "a", Name: "orders:refund"}})
+			expect.Equal(t, "a call against a rule", refunds, false, err)
+			<-reloaded
+			_, err = host.Permit(ctx, removal)
+			return errors.Join(err, host.Text("done"))
+		})
+		cursor := g.Send(g.Ada, "c", "tidy up").Ack().Cursor
+		g.EditConfig("approval = 'none'\nmax_steps = 9", "")
+		close(reloaded)
+		chattest.Pass(0)
+		expect.NoError(t, g.Decide(g.Root, g.OpenApproval(), false))
+		expect.Equal(t, "the end", lastOf(g.Watch(g.Ada, "c", cursor).Seen()), "end completed")
+		reply := chattest.Must(g.Chat.Messages(t.Context(), g.Ada, "c", "", 10))[1]
+		for _, aside := range reply.Asides {
+			expect.Equal(t, "a refused call ends as a success", aside.Part.Kind == wire.PartToolEnd && !aside.Part.IsError, false)
+		}
+	})
+}
+
+func TestADecisionIsSentWhateverIsLeftOfTheBudget(t *testing.T) {
+	chattest.RunOutside(t, "http", "[[budgets]]\nper = 'user'\ndaily_tokens = 100", func(t *testing.T, g *chattest.Gateway) {
+		g.Outside.Answers = func(ctx context.Context, turn outside.Turn, host outside.Host) (outside.Result, error) {
+			host.Used(provider.Usage{Input: 500})
+			return asksAndEnds(ctx, turn, host)
+		}
+		g.Send(g.Ada, "c", "tidy up")
+		expect.NoError(t, g.Decide(g.Root, g.OpenApproval(), true))
+		expect.Equal(t, "the reply", g.History(g.Ada, "c")[1], "allowed: true")
+	})
+}
+
+func TestACallWhoseDecisionNeverArrivedWasNotMade(t *testing.T) {
+	chattest.RunOutside(t, "http", "", func(t *testing.T, g *chattest.Gateway) {
+		g.Outside.Answers = asksAndEnds
+		accepted := g.Send(g.Ada, "c", "tidy up")
+		g.Outside.Answers = failsWith(outside.Unreachable)
+		expect.NoError(t, g.Decide(g.Root, g.OpenApproval(), true))
+		chattest.Pass(time.Minute)
+		expect.Equal(t, "the outcome", g.History(g.Ada, "c")[1], "failed: provider_unreachable")
+		expect.Contains(t, chattest.Must(g.Chat.ToolCalls(t.Context(), g.Ada, "c", string(accepted.MessageID)))[0].Result.Text, "was not made")
+	})
+}
+
+func TestASteerRefusesAnOpenRequestAndWaitsForTheCallThatRuns(t *testing.T) {
+	chattest.RunOutside(t, "acp", `while_busy = "steer"`, func(t *testing.T, g *chattest.Gateway) {
+		g.Outside.Answers = chattest.Does(func(ctx context.Context, _ outside.Turn, host outside.Host) error {
+			err := host.ToolStarted(outside.ToolCall{ID: "running"})
+			allowed, permitErr := host.Permit(ctx, removal)
+			time.Sleep(time.Minute)
+			err = errors.Join(err, permitErr, ctx.Err(), host.Text(fmt.Sprint("allowed: ", allowed)), host.ToolEnded("running", false))
+			<-ctx.Done()
+			return errors.Join(err, ctx.Err())
+		})
+		g.Send(g.Ada, "c", "tidy up")
+		g.Outside.Answers = nil
+		g.Send(g.Ada, "c", "no, wait")
+		chattest.Pass(2 * time.Minute)
+		expect.Equal(t, "history", g.History(g.Ada, "c"), []string{"tidy up", "aborted: allowed: false", "no, wait", "re: no, wait"})
 	})
 }

@@ -44,6 +44,8 @@ type run struct {
 	fallbackFor string
 	// session is nil until an outside agent has been given the turn.
 	session *session
+	// sentEarlier says that an earlier run may have sent the turn to one.
+	sentEarlier bool
 }
 
 func newRun(e *Executor, turn store.Turn) *run {
@@ -105,6 +107,7 @@ func (r *run) answer() (agent.Outcome, error) {
 		err = store.ErrFenced
 	}
 	if err == nil {
+		r.sentEarlier = grip.SentFrom > 0
 		err = r.checkStillDue(grip, len(committed) > 0)
 	}
 	if err != nil {
@@ -162,6 +165,8 @@ func (r *run) checkStillDue(current store.Grip, hasSteps bool) error {
 		return store.ErrFenced
 	case current.StopRequested:
 		return errStopped
+	case current.Dispatched && (current.UserDisabled || !r.isOutside()):
+		return errLeftWithAgent
 	case current.UserDisabled && !hasSteps:
 		return wire.Errorf(wire.CodeForbidden, "the sender's account was disabled before this message had its turn")
 	case current.Guilty:

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/parley/parley/agent"
+	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/store"
 )
@@ -23,9 +24,14 @@ type session struct {
 	record store.AgentSession
 	// changed says that the record has yet to be stored.
 	changed bool
-	// dispatched says that the agent may be working on the turn. seenBefore is record.Seen as it was before that.
-	dispatched bool
-	seenBefore int64
+	sending store.Sending
+	// firstJoined is the first turn whose message goes with this one.
+	firstJoined int64
+	// beforeDispatch is what Undispatch goes back to.
+	beforeDispatch struct {
+		seen    int64
+		sending store.Sending
+	}
 }
 
 // load starts afresh after a /new, and when the agent has become one of another kind.
@@ -67,41 +73,47 @@ func (s *session) attachTo(turn store.Turn) store.Turn {
 func (s *session) committed(step *agent.Step) {
 	if s != nil {
 		s.changed = false
-		s.dispatched = s.dispatched && step.Held
+		s.sending.Dispatched = s.sending.Dispatched && step.Held
 	}
 }
 
 func (s *session) Keep(state json.RawMessage) {
-	s.changed = s.changed || s.record.State != string(state)
-	s.record.State = string(state)
+	storable := text.Storable(string(state))
+	s.changed = s.changed || s.record.State != storable
+	s.record.State = storable
 }
 
 func (s *session) Save(ctx context.Context) error {
-	if err := s.store.SaveAgentSession(ctx, s.attachTo(s.turn), s.dispatched); err != nil {
+	if err := s.store.SaveAgentSession(ctx, s.attachTo(s.turn), s.sending); err != nil {
 		return err
 	}
 	s.changed = false
 	return nil
 }
 
-func (s *session) Dispatch(ctx context.Context) error {
+func (s *session) Dispatch(ctx context.Context, state json.RawMessage) error {
 	sent := s.record
 	sent.Seen = s.turn.Seq
+	if state != nil {
+		sent.State = text.Storable(string(state))
+	}
 	turn := s.turn
 	turn.Session = &sent
 	// An ACP agent keeps its session in a process, or on a disk, of this node.
 	stayHere := s.kind == config.AgentACP && s.store.Shared() && !s.oneOff
-	if err := s.store.DispatchTurn(ctx, turn, stayHere); err != nil {
+	if err := s.store.DispatchTurn(ctx, turn, s.firstJoined, stayHere); err != nil {
 		return err
 	}
-	if !s.dispatched {
-		s.seenBefore = s.record.Seen
+	if !s.sending.Dispatched {
+		s.beforeDispatch.seen, s.beforeDispatch.sending = s.record.Seen, s.sending
 	}
-	s.record, s.changed, s.dispatched = sent, false, true
+	s.record, s.changed = sent, false
+	s.sending = store.Sending{SentFrom: s.firstJoined, Dispatched: true}
 	return nil
 }
 
 func (s *session) Undispatch(ctx context.Context) error {
-	s.record.Seen, s.changed, s.dispatched = s.seenBefore, true, false
+	s.record.Seen, s.sending = s.beforeDispatch.seen, s.beforeDispatch.sending
+	s.changed = true
 	return s.Save(ctx)
 }

@@ -115,3 +115,61 @@ func TestAnAgentIsToldWhoSpeaksAndWhere(t *testing.T) {
 		expect.Contains(t, turn.Context, "1 January 2000")
 	})
 }
+
+func TestASteeredMessageIsSentOnceAndOnlyIfNoAgentHasHadIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		first chattest.OutsideAnswer
+		want  string
+	}{
+		"steered before its dispatch": {func(ctx context.Context, _ outside.Turn, host outside.Host) (outside.Result, error) {
+			<-ctx.Done()
+			return outside.Result{}, host.Dispatch(context.WithoutCancel(ctx), json.RawMessage(`"sent"`))
+		}, "refund order 7\n\nplease"},
+		"steered while connecting": {chattest.Does(func(ctx context.Context, _ outside.Turn, _ outside.Host) error {
+			<-ctx.Done()
+			return outside.Errorf(outside.Unreachable, "no connection")
+		}), "refund order 7\n\nplease"},
+		"steered once it was sent": {hangs, "please"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			chattest.RunOutside(t, "http", "while_busy = 'steer'\nidempotent = true", func(t *testing.T, g *chattest.Gateway) {
+				g.Outside.Answers = c.first
+				g.Send(g.Ada, "c", "refund order 7")
+				g.Outside.Answers = hangs
+				g.Send(g.Ada, "c", "please")
+				g.Outside.Answers = nil
+				g.Restart(0)
+				turns := g.Outside.Turns()
+				expect.Equal(t, "the message, also when it is sent again", []string{turns[1].Message.Text, turns[2].Message.Text}, []string{c.want, c.want})
+				expect.Equal(t, "the state", string(turns[1].State), "")
+			})
+		})
+	}
+}
+
+func TestAnotherAgentsSteeredTurnIsOnlyHistory(t *testing.T) {
+	chattest.RunOutside(t, "http", `while_busy = "steer"`, func(t *testing.T, g *chattest.Gateway) {
+		chattest.Must(g.Request(g.Ada, wire.MessageRequest{ConversationID: "c", Content: "call deploy", AgentID: "assistant"}))
+		chattest.Must(g.Request(g.Ada, wire.MessageRequest{ConversationID: "c", Content: "hello", AgentID: "outside"}))
+		expect.Equal(t, "the reply", lastOf(g.History(g.Ada, "c")), "re: hello")
+	})
+}
+
+func TestAStoppedMessageMayHaveBeenActedOnAndAStateIsAlwaysStorable(t *testing.T) {
+	chattest.RunOutside(t, "agui", "", func(t *testing.T, g *chattest.Gateway) {
+		g.Outside.Answers = chattest.Does(func(ctx context.Context, _ outside.Turn, host outside.Host) error {
+			err := errors.Join(host.Text("half"), host.Keep(json.RawMessage("\"Jos\xe9\"")))
+			<-ctx.Done()
+			return errors.Join(err, ctx.Err())
+		})
+		g.Send(g.Ada, "c", "one")
+		g.Command(g.Ada, "c", "/stop")
+		g.Outside.Answers = chattest.Does(func(ctx context.Context, turn outside.Turn, host outside.Host) error {
+			all, err := host.History(ctx)
+			expect.Equal(t, "the state", string(turn.State), "\"Jos\uFFFD\"")
+			return errors.Join(err, host.Text(all[1].Text))
+		})
+		g.Send(g.Ada, "c", "two")
+		expect.Equal(t, "the stopped reply", lastOf(g.History(g.Ada, "c")), "half\n\n[The reply was stopped. The message may have been acted on.]")
+	})
+}

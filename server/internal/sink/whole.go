@@ -10,7 +10,7 @@ import (
 // Whole is a chat.Sink that keeps the last attempt. Read it once its watch is closed.
 type Whole struct {
 	text strings.Builder
-	// Notices are about the message's files.
+	// Notices are about the message's files, or the turn.
 	Notices []wire.FileNotice
 	// Files are the reply's own.
 	Files []wire.Attachment
@@ -36,6 +36,12 @@ func (r *Whole) Send(event wire.Event) {
 		r.Notices = append(r.Notices, event.FileNotice)
 	case wire.ErrorEvent:
 		r.Failure = &wire.Error{Code: event.Code, Message: event.Error}
+		// An answer that is an error has no other place for what an outside agent said of it.
+		for _, notice := range r.Notices {
+			if notice.Name == "" {
+				r.Failure.Message = strings.TrimSuffix(r.Failure.Message, ".") + ". " + notice.Note
+			}
+		}
 	case wire.AgentEnd:
 		if event.Status != wire.StatusRetrying {
 			r.End = &event
