@@ -10,6 +10,9 @@ import (
 // initialBuffer holds several ordinary chunks. It grows for a longer line.
 const initialBuffer = 1024
 
+// keptBytes bounds a buffer that outlasts its event.
+const keptBytes = 1 << 20
+
 // ErrTooLarge means that a line or an event passed the reader's limit.
 var ErrTooLarge = errors.New("sse: event too large")
 
@@ -41,6 +44,7 @@ func NewReader(source io.Reader, limit int) *Reader {
 // Next returns the next event that has data; comments are skipped. At a clean end it returns io.EOF.
 // Unlike a browser it also returns a last event that lacks its blank line, as some servers leave that out.
 func (r *Reader) Next() (Event, error) {
+	r.shrink()
 	r.name = r.name[:0]
 	r.data = r.data[:0]
 	for {
@@ -70,6 +74,18 @@ func (r *Reader) Next() (Event, error) {
 		} else if value, ok := field(line, "event:"); ok {
 			r.name = append(r.name[:0], value...)
 		}
+	}
+}
+
+// shrink lets go of what a large event needed, since the stream may go on for long.
+func (r *Reader) shrink() {
+	if cap(r.name) > keptBytes || cap(r.data) > keptBytes {
+		r.name, r.data = nil, nil
+	}
+	if unread := r.buf[r.start:r.end]; len(r.buf) > keptBytes && len(unread) < keptBytes/2 {
+		r.buf = make([]byte, len(unread)+initialBuffer)
+		r.start = 0
+		r.end = copy(r.buf, unread)
 	}
 }
 
