@@ -102,6 +102,8 @@ type Input struct {
 	ToolAccess func(context.Context) (mayUse func(tool.Ref) bool, err error)
 	// DescribeCaller returns Caller with its Name, TimeZone and Private, as they are now. If it is nil, no conversation counts as private.
 	DescribeCaller func(context.Context) (tool.Caller, error)
+	// Builtin has the gateway's own tools for this turn. It ignores the Caller that it is passed, and may be nil.
+	Builtin tool.Source
 	// Outside is set if the entry is that of an outside agent.
 	Outside OutsideJournal
 	// Logger names the turn in each record.

@@ -38,7 +38,7 @@ func (l *modelLoop) plan(answer provider.Result) Step {
 		default:
 			call.Arguments = arguments
 			call.Ref = l.offers[i].Ref
-			call.Approval = l.tools.Approval(l.offers[i])
+			call.Approval = l.approvalOf(l.offers[i])
 			call.State = wire.CallPending
 			if call.Approval.By == wire.ApproverNone {
 				call.State = wire.CallReady
@@ -131,12 +131,14 @@ func (l *modelLoop) runTool(ctx context.Context, call *Call) (tool.Result, error
 	if call.Ref == readFileRef {
 		return l.readFile(ctx, call.Arguments)
 	}
-	result, err := l.tools.Run(ctx, l.in.Caller, tool.Call{Ref: call.Ref, Arguments: json.RawMessage(call.Arguments)})
+	result, err := l.callSource(ctx, tool.Call{Ref: call.Ref, Arguments: json.RawMessage(call.Arguments)})
 	if err != nil {
 		return result, err
 	}
 	notes := l.keepForUser(ctx, call, result)
+	effect := result.Effect
 	result = l.convertFiles(ctx, call.Ref, result)
+	result.Effect = effect
 	result.Text = addParagraph(result.Text, notes)
 	result.ForUser = nil
 	return result, nil

@@ -86,6 +86,8 @@ type Past struct {
 	MaxOutputTokens int
 	// Context tells the model the date, the surface and who speaks. It belongs in the system prompt, and may be empty.
 	Context string
+	// Memory is what has been saved for whoever can read the conversation now. It belongs in the system prompt, and may be empty.
+	Memory string
 	// Summary stands for the turns before Turns, which are in order.
 	Summary string
 	Turns   []PastTurn

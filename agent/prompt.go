@@ -151,6 +151,9 @@ func (l *modelLoop) system() string {
 	for _, note := range l.toolNotes() {
 		add(note)
 	}
+	if l.past.Memory != "" {
+		add(l.past.Memory)
+	}
 	// Last, since it changes each day, and all before it stays cached.
 	if l.past.Context != "" {
 		add(l.past.Context)

@@ -41,6 +41,7 @@ import (
 	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/chat/internal/approval"
 	"github.com/parley/parley/chat/internal/automation"
+	"github.com/parley/parley/chat/internal/builtin"
 	"github.com/parley/parley/chat/internal/command"
 	"github.com/parley/parley/chat/internal/connection"
 	"github.com/parley/parley/chat/internal/conversation"
@@ -106,10 +107,11 @@ func New(d Deps) *Service {
 	s.approvals = &approval.Service{Config: d.Config, Store: d.Store, Bus: d.Bus}
 	s.connections = newConnections(d, audit)
 	s.watches = &watch.Hub{Store: d.Store, Bus: d.Bus, Readers: s.conversations, Logger: d.Logger}
+	tools := &builtin.Registry{Tools: []builtin.Tool{builtin.SendFile}}
 	s.turns = turn.NewExecutor(turn.Deps{
 		Config: d.Config, Store: d.Store, Bus: d.Bus, Logger: d.Logger,
 		Node: d.Node, Agents: d.Agents, People: s.people, Files: s.files, Ledger: s.ledger, Admission: s.admission, Approvals: s.approvals,
-		Offers: s.offers,
+		Offers: s.offers, Builtin: tools,
 	})
 	s.approvals.Calls = s.turns
 	s.intake = &intake.Service{

@@ -120,7 +120,7 @@ func (c *validated) readToolPattern(v value) *regexp.Regexp {
 	if !found {
 		tool = "*"
 	}
-	if !strings.Contains(server, "*") {
+	if !strings.Contains(server, "*") && server != BuiltinServer {
 		v.mustName(server, "tools", append(names(c.tools, func(t Tool) string { return t.Name }), c.outsideAgentIDs()...))
 	}
 	return glob(server + "/" + tool)

@@ -193,6 +193,9 @@ type Agent struct {
 	// Timezone is an IANA name, for people who have set none. Empty is UTC.
 	Timezone  string `json:",omitempty"`
 	WhileBusy WhileBusy
+	// Builtin and Knowledge give it built-in tools. Knowledge has the names of [[knowledge]] entries.
+	Builtin   []BuiltinSet `json:",omitempty"`
+	Knowledge []string     `json:",omitempty"`
 	// Outside is nil for the model loop. An outside agent's Model is "<kind>/<ID>", under which its usage is booked.
 	Outside *Outside `json:",omitempty"`
 }

@@ -159,6 +159,29 @@ func (s *Store) RecordResult(ctx context.Context, t Turn, step, place int, resul
 	})
 }
 
+// CallEffect is a change that a built-in tool makes. It may refuse, and then nothing is stored.
+type CallEffect interface {
+	apply(q querier, t Turn) error
+}
+
+// RecordEffect stores a ready call's effect and its result, both or neither, so such a call needs no DispatchCall.
+// It succeeds once for a call. It refuses with the effect's own refusal, ErrStopRequested or ErrFenced.
+func (s *Store) RecordEffect(ctx context.Context, t Turn, step, place int, result ToolResult, effect CallEffect) error {
+	return s.write(ctx, func(q querier) error {
+		if err := lockConversation(q, t.ConversationID); err != nil {
+			return err
+		}
+		if err := lockUnstoppedTurn(q, t); err != nil {
+			return err
+		}
+		if err := q.change(ErrFenced, `UPDATE tool_calls SET state = 'done', result = $5`+oneCall+` AND state = 'ready'`,
+			t.ConversationID, t.Seq, step, place, asJSON{result}); err != nil {
+			return err
+		}
+		return effect.apply(q, t)
+	})
+}
+
 // Steps lists the steps of the turns from first to last, in order, with their calls.
 func (s *Store) Steps(ctx context.Context, id wire.ConversationID, first, last int64) ([]Step, error) {
 	const turns = ` WHERE conversation_id = $1 AND seq >= $2 AND seq <= $3`

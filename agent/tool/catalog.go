@@ -65,6 +65,12 @@ func (b *Box) Catalog(ctx context.Context, caller Caller, sources []string) Cata
 	return catalog
 }
 
+// Add puts further tools in the catalog, and gives each tool a name that no other has.
+func (c *Catalog) Add(offers ...Offer) {
+	c.Offers = append(c.Offers, offers...)
+	assignNames(c.Offers)
+}
+
 // List is the offers of Catalog, and the sources that could not be asked. It counts each of those in the metrics.
 func (b *Box) List(ctx context.Context, caller Caller, sources []string) (offers []Offer, unavailable []string) {
 	catalog := b.Catalog(ctx, caller, sources)

@@ -61,6 +61,9 @@ type Result struct {
 	// ForUser are the files that go to the person with the reply. The model is shown only those that are in Images or Files too.
 	ForUser []File
 
+	// Effect is set only by the gateway's built-in tools. It is a change to the gateway's data, which is stored with the result or not at all.
+	Effect any
+
 	// unmarked are the images and resources that an MCP server did not mark as meant for the user.
 	unmarked []File
 	// tokens are those of the account that made the call, if one did.

@@ -78,7 +78,7 @@ func (a toolAccess) check(ctx context.Context) (mayUse func(tool.Ref) bool, err 
 			}
 		}
 		// An outside agent's own tools go by its ID.
-		return slices.Contains(entry.Tools, ref.Server) || (entry.Outside != nil && ref.Server == entry.ID)
+		return slices.Contains(entry.Tools, ref.Server) || entry.IsBuiltin(ref.Server) || (entry.Outside != nil && ref.Server == entry.ID)
 	}, nil
 }
 

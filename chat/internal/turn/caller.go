@@ -17,21 +17,29 @@ func callerOf(turn store.Turn) tool.Caller {
 }
 
 // describeCaller is a run's agent.Input.DescribeCaller.
-func (a toolAccess) describeCaller(ctx context.Context) (caller tool.Caller, err error) {
+func (a toolAccess) describeCaller(ctx context.Context) (tool.Caller, error) {
+	caller, _, err := a.describe(ctx)
+	return caller, err
+}
+
+func (a toolAccess) describe(ctx context.Context) (caller tool.Caller, c store.Conversation, err error) {
 	caller = callerOf(a.turn)
 	grip, err := a.store.Grip(ctx, a.turn.ConversationID, a.turn.Seq)
 	if err != nil {
-		return caller, err
+		return caller, c, err
 	}
 	own, err := a.store.Prompt(ctx, a.turn.ConversationID, a.turn.Seq)
 	if err != nil {
-		return caller, err
+		return caller, c, err
 	}
 	entry, _ := a.cfg.Agent(a.turn.AgentID) // An agent that is gone has no zone.
 	caller.Name = nameOf(a.turn, grip.UserName)
 	caller.TimeZone = calendar.FirstZone(grip.TimeZone, own.TimeZone, entry.Timezone).String()
-	caller.Private, err = a.isPrivate(ctx)
-	return caller, err
+	if c, err = a.store.ConversationByID(ctx, a.turn.ConversationID); err != nil {
+		return caller, c, err
+	}
+	caller.Private, err = conversation.IsPrivate(ctx, a.store, c, a.turn.UserID, a.turn.Origin)
+	return caller, c, err
 }
 
 func (a toolAccess) isPrivate(ctx context.Context) (bool, error) {

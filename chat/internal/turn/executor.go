@@ -26,6 +26,7 @@ import (
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/admission"
 	"github.com/parley/parley/chat/internal/approval"
+	"github.com/parley/parley/chat/internal/builtin"
 	"github.com/parley/parley/chat/internal/conversation"
 	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/notice"
@@ -71,6 +72,7 @@ type Deps struct {
 	Approvals *approval.Service
 	Ledger    *usage.Ledger
 	Offers    *conversation.Offers
+	Builtin   *builtin.Registry
 	Logger    *slog.Logger
 }
 

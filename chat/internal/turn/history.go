@@ -58,6 +58,8 @@ type history struct {
 	grip store.Grip
 	// hasGiven says that the turn has a Given in the database.
 	hasGiven bool
+	// memory reads what has been saved. It is nil for an agent without built-in tools.
+	memory func(context.Context) (string, error)
 }
 
 // composer turns stored messages into those of one prompt.
@@ -113,6 +115,11 @@ func (h *history) Recall(ctx context.Context, reach agent.Reach) (past agent.Pas
 	}
 	if h.describesSituation(own) {
 		past.Context = situation.Describe()
+	}
+	if h.agent.Has(config.BuiltinMemory) {
+		if past.Memory, err = h.memory(ctx); err != nil {
+			return past, err
+		}
 	}
 	past.Message = message
 	past.Files, err = c.formatter.Files(ctx)

@@ -8,6 +8,7 @@ import (
 	"github.com/parley/parley/agent"
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/admission"
+	"github.com/parley/parley/chat/internal/builtin"
 	"github.com/parley/parley/chat/internal/conversation"
 	"github.com/parley/parley/chat/internal/text"
 	"github.com/parley/parley/chat/internal/usage"
@@ -132,7 +133,7 @@ func (r *run) answer() (agent.Outcome, error) {
 		}
 	}
 	access := toolAccess{cfg: d.Config, store: d.Store, people: d.People, turn: r.turn, logger: r.logger}
-	steps.requester = nameOf(r.turn, grip.UserName)
+	steps.agent, steps.requester = entry, nameOf(r.turn, grip.UserName)
 	past := &history{cfg: d.Config, store: d.Store, files: files, output: r.output, turn: r.turn, agent: entry, grip: grip, hasGiven: r.givenBytes > 0}
 	queues := admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes}
 	in := agent.Input{
@@ -146,6 +147,10 @@ func (r *run) answer() (agent.Outcome, error) {
 		Queues:     queues,
 		ToolAccess: access.check, DescribeCaller: access.describeCaller,
 		Logger: r.logger,
+	}
+	if entry.HasBuiltin() {
+		source := builtin.Source{Registry: d.Builtin, Caller: access.builtinCaller}
+		in.Builtin, past.memory = source, source.Memory
 	}
 	if entry.Outside == nil {
 		r.meter.Window = entry.ContextTokens

@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/agent/tool"
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/chat/internal/approval"
+	"github.com/parley/parley/chat/internal/builtin"
 	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/chat/internal/usage"
 	"github.com/parley/parley/config"
@@ -32,6 +33,7 @@ type stepLog struct {
 	timeline  *timeline
 	calls     *callsUnderWay
 	approvals *approval.Service
+	agent     config.Agent
 	// requester is the sender's name.
 	requester string
 	// session is stored with each step. It is nil unless the agent is an outside one.
@@ -101,6 +103,10 @@ func (s *stepLog) Commit(ctx context.Context, step *agent.Step) error {
 func (s *stepLog) Dispatch(ctx context.Context, step *agent.Step, call int) error {
 	s.timeline.startToolCall(&step.Calls[call])
 	s.calls.begin(&step.Calls[call])
+	// A built-in tool's effect is stored with its result, so after a crash it can simply be called.
+	if s.agent.IsBuiltin(step.Calls[call].Ref.Server) {
+		return nil
+	}
 	err := s.store.DispatchCall(ctx, s.turn, step.Number, call)
 	if err != nil {
 		s.calls.end(&step.Calls[call])
@@ -109,8 +115,11 @@ func (s *stepLog) Dispatch(ctx context.Context, step *agent.Step, call int) erro
 }
 
 func (s *stepLog) Record(ctx context.Context, step *agent.Step, call int) error {
-	s.timeline.endToolCall(&step.Calls[call])
 	defer s.calls.end(&step.Calls[call])
+	defer s.timeline.endToolCall(&step.Calls[call])
+	if effect, has := step.Calls[call].Result.Effect.(*builtin.Effect); has {
+		return s.recordEffect(ctx, step, call, effect)
+	}
 	return s.store.RecordResult(ctx, s.turn, step.Number, call, storedResult(step.Calls[call]))
 }
 
