@@ -301,6 +301,86 @@ paths:
       responses:
         "204": {description: Changed.}
         default: {$ref: "#/components/responses/Refusal"}
+  /api/me/memories:
+    get:
+      operationId: listMemories
+      summary: What agents remember of the caller, oldest first
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: array
+                items: {$ref: "#/components/schemas/Memory"}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: createMemory
+      summary: Add a memory
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/MemoryText"}
+      responses:
+        "201":
+          description: The memory.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Memory"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/me/memories/{id}:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    patch:
+      operationId: updateMemory
+      summary: Change a memory
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/MemoryText"}
+      responses:
+        "200":
+          description: The memory.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Memory"}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: deleteMemory
+      summary: Forget a memory
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/me/reminders:
+    get:
+      operationId: listReminders
+      summary: The caller's reminders that are still to come, oldest first
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/After"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: array
+                items: {$ref: "#/components/schemas/Reminder"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/me/reminders/{id}:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    delete:
+      operationId: deleteReminder
+      summary: Cancel a reminder
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Refusal"}
   /api/me/tokens:
     get:
       operationId: listTokens
@@ -493,9 +573,13 @@ paths:
   /api/conversations/search:
     get:
       operationId: searchConversations
-      summary: The caller's messages that contain a text, in any letter case, newest first
+      summary: Search the caller's messages
+      description: |
+        With no `mode`, it finds those that contain the text, in any letter case, newest first.
+        With `words` it finds those that have any of the words, stemmed and without accents, best first. A title's hit is its conversation's first message.
       parameters:
         - {name: q, in: query, required: true, schema: {type: string, maxLength: 500}}
+        - {name: mode, in: query, schema: {type: string, enum: [words]}}
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Offset"
       responses:
@@ -1967,6 +2051,34 @@ components:
         senderId: {type: string}
         senderName: {type: string, description: "What the platform showed. Anyone can choose any name."}
         createdAt: {type: string, format: date-time}
+    Memory:
+      type: object
+      required: [id, text, createdAt]
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        text: {type: string}
+        createdAt: {type: string, format: date-time}
+    MemoryText:
+      type: object
+      required: [text]
+      properties:
+        text: {type: string}
+    Reminder:
+      type: object
+      required: [id, text, nextAt, timeZone, prompt, channel, createdAt]
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        text: {type: string}
+        nextAt: {type: string, format: date-time}
+        cron: {type: string, description: Absent for a reminder that comes once.}
+        timeZone: {type: string}
+        prompt: {type: boolean, description: "The text is sent to the agent, whose answer is delivered in its place."}
+        channel: {type: string, description: "Where it is delivered: a channel's name, or `api`."}
+        chatName: {type: string}
+        conversationId: {type: string, description: Absent unless the conversation is the caller's own.}
+        createdAt: {type: string, format: date-time}
     Connection:
       type: object
       required: [id, shared, state]
@@ -2135,7 +2247,23 @@ components:
         messageId: {type: string}
         role: {type: string, enum: [user, assistant]}
         content: {type: string}
+        marks:
+          type: array
+          description: With `mode=words`, where the words are in `content`, in order.
+          items: {$ref: "#/components/schemas/Mark"}
+        titleMarks:
+          type: array
+          description: The same for `conversationTitle`.
+          items: {$ref: "#/components/schemas/Mark"}
         createdAt: {type: string, format: date-time}
+    Mark:
+      type: object
+      description: A stretch of a text, counted in UTF-16 code units as JavaScript does.
+      required: [start, end]
+      additionalProperties: false
+      properties:
+        start: {type: integer}
+        end: {type: integer}
     Model:
       type: object
       required: [id, agentId, provider, modelId, default, contextWindow]

@@ -11,6 +11,11 @@
 //	connection    people's accounts at tool servers
 //	command       the table of slash commands
 //	automation    auto-replies, posts, and whatever happens at a set time
+//	builtin       offers and calls the gateway's own tools, which the next four supply
+//	memory        what is remembered of a person or a group
+//	reminder      people's reminders
+//	search        finds messages by their words
+//	knowledge     folders of documents
 //	files         uploads, and how a model is shown them
 //	wording       how a model is told who spoke, when, and what they quoted
 //	usage         spending and budgets
@@ -33,6 +38,7 @@ package chat
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/parley/parley/agent"
@@ -47,8 +53,12 @@ import (
 	"github.com/parley/parley/chat/internal/conversation"
 	"github.com/parley/parley/chat/internal/files"
 	"github.com/parley/parley/chat/internal/intake"
+	"github.com/parley/parley/chat/internal/knowledge"
+	"github.com/parley/parley/chat/internal/memory"
 	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/chat/internal/people"
+	"github.com/parley/parley/chat/internal/reminder"
+	"github.com/parley/parley/chat/internal/search"
 	"github.com/parley/parley/chat/internal/turn"
 	"github.com/parley/parley/chat/internal/usage"
 	"github.com/parley/parley/chat/internal/watch"
@@ -79,6 +89,10 @@ type Service struct {
 	autoReplies   *automation.AutoReplier
 	poster        *automation.Poster
 	scheduler     *automation.Scheduler
+	memories      *memory.Service
+	reminders     *reminder.Service
+	search        *search.Service
+	knowledge     *knowledge.Service
 }
 
 // Deps are what a Service works with. All are required.
@@ -107,7 +121,7 @@ func New(d Deps) *Service {
 	s.approvals = &approval.Service{Config: d.Config, Store: d.Store, Bus: d.Bus}
 	s.connections = newConnections(d, audit)
 	s.watches = &watch.Hub{Store: d.Store, Bus: d.Bus, Readers: s.conversations, Logger: d.Logger}
-	tools := &builtin.Registry{Tools: []builtin.Tool{builtin.SendFile}}
+	tools := &builtin.Registry{}
 	s.turns = turn.NewExecutor(turn.Deps{
 		Config: d.Config, Store: d.Store, Bus: d.Bus, Logger: d.Logger,
 		Node: d.Node, Agents: d.Agents, People: s.people, Files: s.files, Ledger: s.ledger, Admission: s.admission, Approvals: s.approvals,
@@ -128,17 +142,23 @@ func New(d Deps) *Service {
 		Config: d.Config, Store: d.Store, Bus: d.Bus, Logger: d.Logger,
 		People: s.people, Conversations: s.conversations, Poster: s.poster, Intake: s.intake, Gate: s.turns,
 	}
+	s.memories, s.reminders, s.search, s.knowledge = s.newMemories(d), s.newReminders(d), s.newSearch(d), s.newKnowledge(d)
+	s.commands.Memories, s.commands.Reminders = s.memories, s.reminders
+	tools.Tools = slices.Concat(s.memories.Tools(), s.reminders.Tools(), s.search.Tools(), s.knowledge.Tools(), []builtin.Tool{builtin.SendFile})
+	tools.Memory = s.memories.Prompt
 	return s
 }
 
 // Run does the background work until ctx ends: it takes over turns that have no owner, resumes those whose wait is over,
-// fires schedules, clears away unsent uploads, and keeps watches in step with the database.
+// fires schedules, clears away unsent uploads, indexes messages and knowledge, and keeps watches in step with the database.
 func (s *Service) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { s.turns.Run(ctx) })
 	loops.Go(func() { s.admission.Run(ctx) })
 	loops.Go(func() { s.files.Run(ctx) })
 	loops.Go(func() { s.offers.Run(ctx) })
+	loops.Go(func() { s.search.Run(ctx) })
+	loops.Go(func() { s.knowledge.Run(ctx) })
 	loops.Go(func() { s.scheduler.Run(ctx) })
 	// On one node no event can be lost, so there is nothing to check.
 	if s.store.Shared() {

@@ -32,9 +32,11 @@ var routeTable = []struct{ admits, operations string }{
 		describeConnectLink startConnecting finishConnecting downloadLinkedFile`},
 	{everyUser, `getProfile`},
 	{readers, `listConversations searchConversations getConversation listMessages watchConversation listToolCalls listModels
-		downloadAttachment getUsage listOwnBudgets listAgentsAsModels getAgentAsModel listLinks listSurfaces listConversationSurfaces listConnections`},
+		downloadAttachment getUsage listOwnBudgets listAgentsAsModels getAgentAsModel listLinks listSurfaces listConversationSurfaces listConnections
+		listMemories listReminders`},
 	{chatters, `chat regenerate createConversation updateConversation deleteConversation abortConversation uploadAttachment createChatCompletion
-		createLinkCode revokeLink attachSurface detachSurface confirmSurface createConnectLink deleteConnection`},
+		createLinkCode revokeLink attachSurface detachSurface confirmSurface createConnectLink deleteConnection
+		createMemory updateMemory deleteMemory deleteReminder`},
 	{readers + " scope-admin", `listApprovals getApproval`},
 	{chatters + " scope-admin", `approveCall denyCall`},
 	{"session admin-session", `updateProfile changePassword listTokens createToken revokeToken`},

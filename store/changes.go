@@ -30,9 +30,11 @@ type Change struct {
 	StopTurns []OpenTurn
 	Zone      *ZoneChange
 	// Decision answers a tool approval, of any conversation.
-	Decision  *Decision
-	People    PeopleChange
-	Tools     ToolChange
+	Decision *Decision
+	People   PeopleChange
+	Tools    ToolChange
+	// Effect, unless it is nil, is a change that a built-in tool can make too.
+	Effect    Effect
 	Cooldowns []Cooldown
 	Audit     *AuditEntry
 
@@ -45,7 +47,8 @@ type Change struct {
 var ErrApprovalInvalid = errors.New("the approval is not valid")
 
 // Apply commits a Change and returns the conversation as it then is.
-// It refuses with ErrDuplicate, ErrNoConversation, ErrApprovalInvalid, ErrDecided, ErrLinkCodeInvalid, ErrChatTaken or ErrTooManySurfaces.
+// It refuses with ErrDuplicate, ErrNoConversation, ErrApprovalInvalid, ErrDecided, ErrLinkCodeInvalid, ErrChatTaken, ErrTooManySurfaces,
+// or the Effect's own refusal.
 func (s *Store) Apply(ctx context.Context, change Change) (Conversation, error) {
 	return writeResult(ctx, s, func(q querier) (c Conversation, err error) {
 		if err := insertReceipt(q, change.ReplayKey, change.Receipt); err != nil {
@@ -78,6 +81,11 @@ func (s *Store) Apply(ctx context.Context, change Change) (Conversation, error) 
 		}
 		if err := changeTools(q, change.Tools); err != nil {
 			return c, err
+		}
+		if change.Effect != nil {
+			if err := change.Effect.apply(q); err != nil {
+				return c, err
+			}
 		}
 		return c, enqueueGuarded(q, change.Deliveries, change.Guard)
 	})

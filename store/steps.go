@@ -159,14 +159,14 @@ func (s *Store) RecordResult(ctx context.Context, t Turn, step, place int, resul
 	})
 }
 
-// CallEffect is a change that a built-in tool makes. It may refuse, and then nothing is stored.
-type CallEffect interface {
-	apply(q querier, t Turn) error
+// Effect is a change that commits with a built-in tool's result, or with a command's answer. It may refuse, and then nothing is stored.
+type Effect interface {
+	apply(q querier) error
 }
 
 // RecordEffect stores a ready call's effect and its result, both or neither, so such a call needs no DispatchCall.
 // It succeeds once for a call. It refuses with the effect's own refusal, ErrStopRequested or ErrFenced.
-func (s *Store) RecordEffect(ctx context.Context, t Turn, step, place int, result ToolResult, effect CallEffect) error {
+func (s *Store) RecordEffect(ctx context.Context, t Turn, step, place int, result ToolResult, effect Effect) error {
 	return s.write(ctx, func(q querier) error {
 		if err := lockConversation(q, t.ConversationID); err != nil {
 			return err
@@ -178,7 +178,7 @@ func (s *Store) RecordEffect(ctx context.Context, t Turn, step, place int, resul
 			t.ConversationID, t.Seq, step, place, asJSON{result}); err != nil {
 			return err
 		}
-		return effect.apply(q, t)
+		return effect.apply(q)
 	})
 }
 

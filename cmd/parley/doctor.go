@@ -89,7 +89,8 @@ func diagnose(cmd *cobra.Command) (findings []finding) {
 	defer d.agents.Close()
 	d.findGateways(cmd.Context())
 
-	checks := slices.Concat(d.nodeChecks(), fileChecks(), d.modelChecks(), d.outsideChecks(), d.toolChecks(), d.channelChecks(), d.historyChecks(), d.publicChecks())
+	checks := slices.Concat(d.nodeChecks(), fileChecks(), d.modelChecks(), d.outsideChecks(), d.toolChecks(), d.knowledgeChecks(), d.searchChecks(),
+		d.channelChecks(), d.historyChecks(), d.publicChecks())
 	results := make([][]finding, len(checks))
 	var checking sync.WaitGroup
 	for i, c := range checks {

@@ -421,6 +421,21 @@ func (e UpdateUserJSONBodyRole) Valid() bool {
 	}
 }
 
+// Defines values for SearchConversationsParamsMode.
+const (
+	SearchConversationsParamsModeWords SearchConversationsParamsMode = "words"
+)
+
+// Valid indicates whether the value is a known member of the SearchConversationsParamsMode enum.
+func (e SearchConversationsParamsMode) Valid() bool {
+	switch e {
+	case SearchConversationsParamsModeWords:
+		return true
+	default:
+		return false
+	}
+}
+
 // APIToken defines model for APIToken.
 type APIToken struct {
 	CreatedAt time.Time `json:"createdAt"`
@@ -931,6 +946,24 @@ type LinkCode struct {
 	ExpiresAt time.Time  `json:"expiresAt"`
 }
 
+// Mark A stretch of a text, counted in UTF-16 code units as JavaScript does.
+type Mark struct {
+	End   int `json:"end"`
+	Start int `json:"start"`
+}
+
+// Memory defines model for Memory.
+type Memory struct {
+	CreatedAt time.Time `json:"createdAt"`
+	ID        string    `json:"id"`
+	Text      string    `json:"text"`
+}
+
+// MemoryText defines model for MemoryText.
+type MemoryText struct {
+	Text string `json:"text"`
+}
+
 // Message defines model for Message.
 type Message struct {
 	Attachments    []Attachment `json:"attachments,omitempty"`
@@ -1086,6 +1119,27 @@ type Reloaded struct {
 	Changed []string `json:"changed"`
 }
 
+// Reminder defines model for Reminder.
+type Reminder struct {
+	// Channel Where it is delivered: a channel's name, or `api`.
+	Channel  string `json:"channel"`
+	ChatName string `json:"chatName,omitempty"`
+
+	// ConversationID Absent unless the conversation is the caller's own.
+	ConversationID string    `json:"conversationId,omitempty"`
+	CreatedAt      time.Time `json:"createdAt"`
+
+	// Cron Absent for a reminder that comes once.
+	Cron   string    `json:"cron,omitempty"`
+	ID     string    `json:"id"`
+	NextAt time.Time `json:"nextAt"`
+
+	// Prompt The text is sent to the agent, whose answer is delivered in its place.
+	Prompt   bool   `json:"prompt"`
+	Text     string `json:"text"`
+	TimeZone string `json:"timeZone"`
+}
+
 // Schedule defines model for Schedule.
 type Schedule struct {
 	// AgentID The default is the one that answers at the destination.
@@ -1194,13 +1248,19 @@ type ScheduleSettings struct {
 
 // SearchHit defines model for SearchHit.
 type SearchHit struct {
-	Content           string        `json:"content"`
-	ConversationID    string        `json:"conversationId"`
-	ConversationName  string        `json:"conversationName"`
-	ConversationTitle string        `json:"conversationTitle"`
-	CreatedAt         time.Time     `json:"createdAt"`
-	MessageID         string        `json:"messageId"`
-	Role              SearchHitRole `json:"role"`
+	Content           string    `json:"content"`
+	ConversationID    string    `json:"conversationId"`
+	ConversationName  string    `json:"conversationName"`
+	ConversationTitle string    `json:"conversationTitle"`
+	CreatedAt         time.Time `json:"createdAt"`
+
+	// Marks With `mode=words`, where the words are in `content`, in order.
+	Marks     []Mark        `json:"marks,omitempty"`
+	MessageID string        `json:"messageId"`
+	Role      SearchHitRole `json:"role"`
+
+	// TitleMarks The same for `conversationTitle`.
+	TitleMarks []Mark `json:"titleMarks,omitempty"`
 }
 
 // SearchHitRole defines model for SearchHit.Role.
@@ -1697,10 +1757,14 @@ type CreateConversationJSONBody struct {
 
 // SearchConversationsParams defines parameters for SearchConversations.
 type SearchConversationsParams struct {
-	Q      string `form:"q" json:"q"`
-	Limit  *Limit `form:"limit,omitempty" json:"limit,omitempty"`
-	Offset Offset `form:"offset,omitempty" json:"offset,omitempty"`
+	Q      string                        `form:"q" json:"q"`
+	Mode   SearchConversationsParamsMode `form:"mode,omitempty" json:"mode,omitempty"`
+	Limit  *Limit                        `form:"limit,omitempty" json:"limit,omitempty"`
+	Offset Offset                        `form:"offset,omitempty" json:"offset,omitempty"`
 }
+
+// SearchConversationsParamsMode defines parameters for SearchConversations.
+type SearchConversationsParamsMode string
 
 // UpdateConversationJSONBody defines body for UpdateConversation for application/json ContentType.
 type UpdateConversationJSONBody struct {
@@ -1766,10 +1830,26 @@ type UpdateProfileJSONBody struct {
 	Name string `json:"name"`
 }
 
+// ListMemoriesParams defines parameters for ListMemories.
+type ListMemoriesParams struct {
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// After The `id` of the last item of the previous page.
+	After After `form:"after,omitempty" json:"after,omitempty"`
+}
+
 // ChangePasswordJSONBody defines body for ChangePassword for application/json ContentType.
 type ChangePasswordJSONBody struct {
 	CurrentPassword string `json:"currentPassword"`
 	NewPassword     string `json:"newPassword"`
+}
+
+// ListRemindersParams defines parameters for ListReminders.
+type ListRemindersParams struct {
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// After The `id` of the last item of the previous page.
+	After After `form:"after,omitempty" json:"after,omitempty"`
 }
 
 // ListTokensParams defines parameters for ListTokens.
@@ -1873,6 +1953,12 @@ type AttachSurfaceJSONRequestBody AttachSurfaceJSONBody
 
 // UpdateProfileJSONRequestBody defines body for UpdateProfile for application/json ContentType.
 type UpdateProfileJSONRequestBody UpdateProfileJSONBody
+
+// CreateMemoryJSONRequestBody defines body for CreateMemory for application/json ContentType.
+type CreateMemoryJSONRequestBody = MemoryText
+
+// UpdateMemoryJSONRequestBody defines body for UpdateMemory for application/json ContentType.
+type UpdateMemoryJSONRequestBody = MemoryText
 
 // ChangePasswordJSONRequestBody defines body for ChangePassword for application/json ContentType.
 type ChangePasswordJSONRequestBody ChangePasswordJSONBody
@@ -2056,7 +2142,7 @@ type ServerInterface interface {
 	// CreateConversation Create an empty conversation
 	// (POST /api/conversations)
 	CreateConversation(ctx echo.Context) error
-	// SearchConversations The caller's messages that contain a text, in any letter case, newest first
+	// SearchConversations Search the caller's messages
 	// (GET /api/conversations/search)
 	SearchConversations(ctx echo.Context, params SearchConversationsParams) error
 	// DeleteConversation Delete it with its messages, and end its turn
@@ -2107,9 +2193,27 @@ type ServerInterface interface {
 	// UpdateProfile Change the caller's name
 	// (PATCH /api/me)
 	UpdateProfile(ctx echo.Context) error
+	// ListMemories What agents remember of the caller, oldest first
+	// (GET /api/me/memories)
+	ListMemories(ctx echo.Context, params ListMemoriesParams) error
+	// CreateMemory Add a memory
+	// (POST /api/me/memories)
+	CreateMemory(ctx echo.Context) error
+	// DeleteMemory Forget a memory
+	// (DELETE /api/me/memories/{id})
+	DeleteMemory(ctx echo.Context, id ID) error
+	// UpdateMemory Change a memory
+	// (PATCH /api/me/memories/{id})
+	UpdateMemory(ctx echo.Context, id ID) error
 	// ChangePassword Change the caller's password
 	// (POST /api/me/password)
 	ChangePassword(ctx echo.Context) error
+	// ListReminders The caller's reminders that are still to come, oldest first
+	// (GET /api/me/reminders)
+	ListReminders(ctx echo.Context, params ListRemindersParams) error
+	// DeleteReminder Cancel a reminder
+	// (DELETE /api/me/reminders/{id})
+	DeleteReminder(ctx echo.Context, id ID) error
 	// ListTokens The caller's live tokens, oldest first
 	// (GET /api/me/tokens)
 	ListTokens(ctx echo.Context, params ListTokensParams) error
@@ -3230,6 +3334,13 @@ func (w *ServerInterfaceWrapper) SearchConversations(ctx echo.Context) error {
 		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter q: %s", err))
 	}
 
+	// ------------- Optional query parameter "mode" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "mode", ctx.QueryParams(), &params.Mode, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter mode: %s", err))
+	}
+
 	// ------------- Optional query parameter "limit" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
@@ -3574,12 +3685,119 @@ func (w *ServerInterfaceWrapper) UpdateProfile(ctx echo.Context) error {
 	return err
 }
 
+// ListMemories converts echo context to params.
+func (w *ServerInterfaceWrapper) ListMemories(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListMemoriesParams
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "after" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "after", ctx.QueryParams(), &params.After, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter after: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListMemories(ctx, params)
+	return err
+}
+
+// CreateMemory converts echo context to params.
+func (w *ServerInterfaceWrapper) CreateMemory(ctx echo.Context) error {
+	var err error
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.CreateMemory(ctx)
+	return err
+}
+
+// DeleteMemory converts echo context to params.
+func (w *ServerInterfaceWrapper) DeleteMemory(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DeleteMemory(ctx, id)
+	return err
+}
+
+// UpdateMemory converts echo context to params.
+func (w *ServerInterfaceWrapper) UpdateMemory(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.UpdateMemory(ctx, id)
+	return err
+}
+
 // ChangePassword converts echo context to params.
 func (w *ServerInterfaceWrapper) ChangePassword(ctx echo.Context) error {
 	var err error
 
 	// Invoke the callback with all the unmarshaled arguments
 	err = w.Handler.ChangePassword(ctx)
+	return err
+}
+
+// ListReminders converts echo context to params.
+func (w *ServerInterfaceWrapper) ListReminders(ctx echo.Context) error {
+	var err error
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListRemindersParams
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", ctx.QueryParams(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter limit: %s", err))
+	}
+
+	// ------------- Optional query parameter "after" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "after", ctx.QueryParams(), &params.After, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter after: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.ListReminders(ctx, params)
+	return err
+}
+
+// DeleteReminder converts echo context to params.
+func (w *ServerInterfaceWrapper) DeleteReminder(ctx echo.Context) error {
+	var err error
+	// ------------- Path parameter "id" -------------
+	var id ID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", ctx.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: ctx.Request().URL.RawPath == ""})
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("Invalid format for parameter id: %s", err))
+	}
+
+	// Invoke the callback with all the unmarshaled arguments
+	err = w.Handler.DeleteReminder(ctx, id)
 	return err
 }
 
@@ -3963,6 +4181,12 @@ func RegisterHandlersWithOptions(router EchoRouter, si ServerInterface, options 
 	router.GET(options.BaseURL+"/api/me", wrapper.GetProfile, options.OperationMiddlewares["getProfile"]...)
 	router.PATCH(options.BaseURL+"/api/me", wrapper.UpdateProfile, options.OperationMiddlewares["updateProfile"]...)
 	router.POST(options.BaseURL+"/api/me/password", wrapper.ChangePassword, options.OperationMiddlewares["changePassword"]...)
+	router.GET(options.BaseURL+"/api/me/memories", wrapper.ListMemories, options.OperationMiddlewares["listMemories"]...)
+	router.POST(options.BaseURL+"/api/me/memories", wrapper.CreateMemory, options.OperationMiddlewares["createMemory"]...)
+	router.DELETE(options.BaseURL+"/api/me/memories/:id", wrapper.DeleteMemory, options.OperationMiddlewares["deleteMemory"]...)
+	router.PATCH(options.BaseURL+"/api/me/memories/:id", wrapper.UpdateMemory, options.OperationMiddlewares["updateMemory"]...)
+	router.GET(options.BaseURL+"/api/me/reminders", wrapper.ListReminders, options.OperationMiddlewares["listReminders"]...)
+	router.DELETE(options.BaseURL+"/api/me/reminders/:id", wrapper.DeleteReminder, options.OperationMiddlewares["deleteReminder"]...)
 	router.GET(options.BaseURL+"/api/me/tokens", wrapper.ListTokens, options.OperationMiddlewares["listTokens"]...)
 	router.POST(options.BaseURL+"/api/me/tokens", wrapper.CreateToken, options.OperationMiddlewares["createToken"]...)
 	router.DELETE(options.BaseURL+"/api/me/tokens/:id", wrapper.RevokeToken, options.OperationMiddlewares["revokeToken"]...)

@@ -53,7 +53,7 @@ type Result struct {
 
 // Effect is what a call changes.
 type Effect struct {
-	Change store.CallEffect
+	Change store.Effect
 	// Explain turns a refusal of the Change into a *wire.Error, which the model then gets in place of the result.
 	// It returns any other error as it is, and may be nil.
 	Explain func(error) error

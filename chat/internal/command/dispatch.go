@@ -11,8 +11,10 @@ import (
 	"github.com/parley/parley/chat/internal/connection"
 	"github.com/parley/parley/chat/internal/conversation"
 	"github.com/parley/parley/chat/internal/intake"
+	"github.com/parley/parley/chat/internal/memory"
 	"github.com/parley/parley/chat/internal/notice"
 	"github.com/parley/parley/chat/internal/people"
+	"github.com/parley/parley/chat/internal/reminder"
 	"github.com/parley/parley/chat/internal/usage"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/linkcode"
@@ -42,6 +44,8 @@ type Dispatcher struct {
 	Approvals     *approval.Service
 	Connections   *connection.Service
 	Ledger        *usage.Ledger
+	Memories      *memory.Service
+	Reminders     *reminder.Service
 	Committer     Committer
 	Rules         Rules
 }

@@ -10,6 +10,8 @@ import { Named } from "../ui/names";
 import { List, Page, Section } from "../ui/page";
 import { toast } from "../ui/toast";
 import { Connections } from "./connections";
+import { Memories } from "./memories";
+import { Reminders } from "./reminders";
 
 export function Account({ user }: { user: Schemas["Account"] }) {
   const rename = () => ask("Change your name", {
@@ -39,6 +41,8 @@ export function Account({ user }: { user: Schemas["Account"] }) {
           <li><span>Theme</span><Segments label="Theme" options={themes} value={theme.value} choose={(chosen) => (theme.value = chosen)} /></li>
         </ul>
       </Section>
+      <Memories />
+      <Reminders />
       <Connections />
       <Links />
       <Tokens user={user} />

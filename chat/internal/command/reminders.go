@@ -1,0 +1,5 @@
+package command
+
+import "context"
+
+func (d *Dispatcher) reminders(context.Context, *invocation) (string, error) { return "", nil }

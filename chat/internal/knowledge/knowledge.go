@@ -1,0 +1,14 @@
+// Package knowledge is to be written.
+package knowledge
+
+import (
+	"context"
+
+	"github.com/parley/parley/chat/internal/builtin"
+)
+
+type Service struct{}
+
+func (s *Service) Tools() []builtin.Tool { return nil }
+
+func (s *Service) Run(context.Context) {}

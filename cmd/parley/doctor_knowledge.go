@@ -1,0 +1,3 @@
+package main
+
+func (d *doctor) knowledgeChecks() []check { return nil }

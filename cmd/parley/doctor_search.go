@@ -1,0 +1,3 @@
+package main
+
+func (d *doctor) searchChecks() []check { return nil }
