@@ -27,13 +27,15 @@ type Resource struct {
 	Agent string
 	// Tool is "<server>/<tool>".
 	Tool string
+	// Knowledge is the name of a [[knowledge]] entry.
+	Knowledge string
 	// Conversation is the owner's name for it, or a channel's route string.
 	Conversation   string
 	ConversationID wire.ConversationID
 }
 
-// scopeFor returns the scope that an action needs. It has none for a tool call, which follows from a chat, or for an approval,
-// whose scope depends on who may approve.
+// scopeFor returns the scope that an action needs. It has none for a tool call or knowledge, which follow from a chat, or for
+// an approval, whose scope depends on who may approve.
 func scopeFor(action config.Action) (Scope, bool) {
 	switch action {
 	case config.ActionChat, config.ActionManage:
@@ -42,7 +44,7 @@ func scopeFor(action config.Action) (Scope, bool) {
 		return ScopeRead, true
 	case config.ActionPost:
 		return ScopePost, true
-	case config.ActionCall, config.ActionApprove:
+	case config.ActionCall, config.ActionConsult, config.ActionApprove:
 	}
 	return "", false
 }
@@ -86,7 +88,8 @@ func matchesAny(patterns []*regexp.Regexp, values ...string) bool {
 }
 
 func (r Resource) coveredBy(rule config.AccessRule) bool {
-	return listAllows(rule.Agents, r.Agent) && matchesAny(rule.Tools, r.Tool) && matchesAny(rule.Conversations, r.Conversation, string(r.ConversationID))
+	return listAllows(rule.Agents, r.Agent) && listAllows(rule.Knowledge, r.Knowledge) &&
+		matchesAny(rule.Tools, r.Tool) && matchesAny(rule.Conversations, r.Conversation, string(r.ConversationID))
 }
 
 func (s Subject) matches(rule config.AccessRule) bool {
@@ -152,6 +155,8 @@ func deny(who Subject, action config.Action, on Resource, why string) error {
 		description = "approve calls to " + on.Tool
 	case config.ActionPost:
 		description = "post to this chat"
+	case config.ActionConsult:
+		description = "consult " + on.Knowledge
 	}
 	name := who.Name()
 	if name == "" {

@@ -21,6 +21,8 @@ const (
 	ActionCall    Action = "call"
 	ActionApprove Action = "approve"
 	ActionPost    Action = "post"
+	// ActionConsult is to have a [[knowledge]] entry searched and read.
+	ActionConsult Action = "consult"
 )
 
 // The roles that a rule may name beside those of a user and a binding's operator.
@@ -43,6 +45,8 @@ type AccessRule struct {
 	Agents                 []string
 	// Tools match "<server>/<tool>".
 	Tools, Conversations []*regexp.Regexp
+	// Knowledge has the names of [[knowledge]] entries.
+	Knowledge []string `json:",omitempty"`
 }
 
 func (c *validated) AccessRules() []AccessRule { return c.access }
@@ -61,12 +65,17 @@ func (c *validated) readAccessRule(t *table, name string) AccessRule {
 		}),
 		Agents:        someOf(t, "agents", c.readAgentID),
 		Tools:         someOf(t, "tools", c.readToolPattern),
+		Knowledge:     someOf(t, "knowledge", c.readKnowledgeName),
 		Conversations: someOf(t, "conversations", func(v value) *regexp.Regexp { return glob(strings.TrimSpace(v.text())) }),
 	}
-	t.get("actions").required("list any of: chat, read, manage, call, approve, post")
+	t.get("actions").required("list any of: chat, read, manage, call, approve, post, consult")
 	rule.Actions = someOf(t, "actions", func(v value) Action {
-		action := oneOf(v, "", ActionChat, ActionRead, ActionManage, ActionCall, ActionApprove, ActionPost)
+		action := oneOf(v, "", ActionChat, ActionRead, ActionManage, ActionCall, ActionApprove, ActionPost, ActionConsult)
 		switch onTool := action == ActionCall || action == ActionApprove; {
+		case action == ActionConsult && rule.Conversations != nil:
+			v.fail("is done to knowledge, so conversations would never match", "give it a rule of its own")
+		case action != ActionConsult && rule.Knowledge != nil:
+			v.fail("is not done to knowledge, so knowledge would never match", "use consult, or give it a rule of its own")
 		case onTool && rule.Conversations != nil:
 			v.fail("is done to a tool, so conversations would never match", "give it a rule of its own")
 		case !onTool && rule.Tools != nil:

@@ -32,6 +32,12 @@ func (c *validated) readBuiltin(t *table, agent *Agent) {
 		listed.add(v, string(set), "list each set once")
 		return set
 	})
+	consulted := seen{}
+	agent.Knowledge = each(t.get("knowledge"), func(v value) string {
+		name := c.readKnowledgeName(v)
+		consulted.add(v, name, "list each entry once")
+		return name
+	})
 	if agent.HasBuiltin() && slices.Contains(agent.Tools, BuiltinServer) {
 		t.get("tools").fail(`names a server "builtin", which is also the name of this agent's built-in tools`, "rename that [[tools]] entry")
 	}

@@ -40,6 +40,8 @@ type Config interface {
 	Agent(id string) (Agent, bool)
 	// Tools returns the [[tools]] entries.
 	Tools() []Tool
+	// Knowledge returns the [[knowledge]] entries.
+	Knowledge() []Knowledge
 	// Transcriber returns the model that turns voice notes into text, or zero if there is none.
 	Transcriber() Model
 	// Spending returns the prices and the budgets.

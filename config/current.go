@@ -77,6 +77,7 @@ func (c *validated) sections() map[string]any {
 		"providers":     c.providers,
 		"agents":        c.agents,
 		"tools":         c.tools,
+		"knowledge":     c.knowledge,
 		"transcription": c.transcriber,
 		"prices":        c.spending.Prices,
 		"budgets":       c.spending.Budgets,

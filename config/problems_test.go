@@ -33,6 +33,11 @@ func TestEachFaultIsOneProblem(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"x.toml", agent, "providers: no provider"},
 		{"x.toml", provider, "agents: no agent"},
+		{"x.toml", provider + agent + "knowledge = [{name = 'k'}]", "knowledge[0].dir: is missing"},
+		{"x.toml", provider + "agents = [{id = 'a', model = 'p/m', knowledge = ['k']}]", "agents[0].knowledge[0]: "},
+		{"x.toml", provider + agent + "knowledge = [{name = 'k', dir = 'k'}]\naccess = [{name = 'r', effect = 'deny', actions = ['read'], knowledge = ['k']}]",
+			"access[0].actions[0]: is not done to knowledge"},
+		{"x.toml", provider + agent + "access = [{name = 'r', effect = 'deny', actions = ['consult'], conversations = ['a']}]", "access[0].actions[0]: is done to knowledge"},
 		{"x.toml", "agents = [{id = 'a', kind = 'https', url = 'http://a'}]", "agents[0].kind: "},
 		{"x.toml", "agents = [{id = 'a', kind = 'http'}]", "agents[0].url: is missing"},
 		{"x.toml", "agents = [{id = 'a', kind = 'acp', command = 'opencode acp'}]", "agents[0].command: must be a list"},

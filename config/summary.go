@@ -25,6 +25,8 @@ type Summary struct {
 	AccessRules       []AccessRule
 	AutoReplies       []AutoReply
 	Schedules         []Schedule
+	// Knowledge has only the names, since each node may keep the folders elsewhere.
+	Knowledge []string `json:",omitempty"`
 }
 
 // ChannelSummary is a channel without its credentials and settings.
@@ -41,7 +43,7 @@ func Summarise(c Config) Summary {
 		AllowedOrigins: c.Server().AllowedOrigins, MessagesPerMinute: security.MessagesPerMinute, AllowSignUp: security.AllowSignUp,
 		BetterAuthAdmit: security.BetterAuthAdmit, Limits: c.Limits(), Retention: c.Retention(), Agents: c.Agents(),
 		Providers: map[string]ProviderKind{}, Tools: map[string]Approval{},
-		AccessRules: c.AccessRules(), AutoReplies: c.AutoReplies(), Schedules: c.Schedules(),
+		AccessRules: c.AccessRules(), AutoReplies: c.AutoReplies(), Schedules: c.Schedules(), Knowledge: c.snapshot().knowledgeNames(),
 	}
 	for _, p := range c.Providers() {
 		s.Providers[p.Name] = p.Kind

@@ -26,6 +26,7 @@ type validated struct {
 	access      []AccessRule
 	autoReplies []AutoReply
 	schedules   []Schedule
+	knowledge   []Knowledge
 
 	// namesModel says that some key has named a provider's model.
 	namesModel bool
@@ -45,6 +46,7 @@ func validate(document map[string]any, dir string) (*validated, []Problem) {
 	c.log = readLog(root.get("log").table())
 	c.providers = named(root.get("providers"), "name", readProvider)
 	c.tools = readTools(root.get("tools"))
+	c.knowledge = named(root.get("knowledge"), "name", readKnowledge)
 	c.agents = readAgents(root.get("agents"), c)
 	c.plugins = readPlugins(root.get("plugins"))
 	c.channels = readChannels(root.get("channels"), c)
