@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"log/slog"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/parley/parley/bus"
 	"github.com/parley/parley/config"
@@ -26,14 +26,18 @@ const (
 
 	maxOfferedCommands  = 200
 	maxOfferedModels    = 1000
+	maxNameBytes        = 200
 	maxDescriptionBytes = 200
 )
 
+// isPlainName allows punctuation only after the first character.
 // What an agent offers stands in the gateway's own messages, so a name that could be taken for markup is left out.
-var (
-	offeredCommand = regexp.MustCompile(`^[\pL\pN][\pL\pN_.:/-]{0,63}$`)
-	offeredModel   = regexp.MustCompile(`^[\pL\pN][\pL\pN_.:/@+=,\[\]-]{0,199}$`)
-)
+func isPlainName(name, punctuation string) bool {
+	isOdd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune(punctuation, r)
+	}
+	return name != "" && len(name) <= maxNameBytes && !strings.ContainsFunc(name, isOdd) && !strings.Contains(punctuation, name[:1])
+}
 
 // Offers holds the commands and models that outside agents have offered, on any node. It is safe for concurrent use.
 type Offers struct {
@@ -94,12 +98,12 @@ func (o *Offers) sound(offers outside.Offers) (kept outside.Offers) {
 		return clip.Middle(strings.Join(strings.Fields(o.Redact(text)), " "), maxDescriptionBytes)
 	}
 	for _, c := range offers.Commands {
-		if len(kept.Commands) < maxOfferedCommands && offeredCommand.MatchString(c.Name) {
+		if len(kept.Commands) < maxOfferedCommands && isPlainName(c.Name, "_.:/-") {
 			kept.Commands = append(kept.Commands, outside.Command{Name: c.Name, Description: oneLine(c.Description), Hint: oneLine(c.Hint)})
 		}
 	}
 	for _, model := range offers.Models {
-		if len(kept.Models) < maxOfferedModels && offeredModel.MatchString(model) && !slices.Contains(kept.Models, model) {
+		if len(kept.Models) < maxOfferedModels && isPlainName(model, "_.:/@+=,[]-") && !slices.Contains(kept.Models, model) {
 			kept.Models = append(kept.Models, model)
 		}
 	}
