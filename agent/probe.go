@@ -43,7 +43,7 @@ func (r *Runner) ProbeAgent(ctx context.Context, entry config.Agent, model confi
 	req := provider.Request{
 		Model: model.ID, Thinking: entry.Thinking, MaxTokens: probeTokens, Messages: []provider.Message{{Role: provider.RoleUser, Text: "Say OK."}},
 	}
-	if len(entry.Tools) > 0 {
+	if len(entry.Tools) > 0 || entry.HasBuiltin() {
 		req.MaxTokens = probeCallTokens
 		req.Tools = r.toolsToProbe(ctx, entry)
 		req.Messages[0].Text = "Call the tool " + probeTool + "."

@@ -19,7 +19,7 @@ func (d *doctor) modelChecks() (checks []check) {
 			continue
 		}
 		for _, model := range append([]config.Model{entry.Model}, entry.Fallbacks...) {
-			use := fmt.Sprintf("%s %q %s", model, entry.Tools, entry.ExtraBody)
+			use := fmt.Sprintf("%s %q %t %s", model, entry.Tools, entry.HasBuiltin(), entry.ExtraBody)
 			if seenUses[use] {
 				continue
 			}
@@ -43,13 +43,16 @@ func (d *doctor) checkModel(ctx context.Context, entry config.Agent, model confi
 	if err != nil {
 		return "", withRemedy(err, modelRemedy(err, model))
 	}
+	if probe.RefusedTools && len(entry.Tools) == 0 {
+		return "", warning(fmt.Sprintf("it cannot call tools, so the agent %q cannot remember, remind or search; choose another model, or remove builtin", entry.ID))
+	}
 	if probe.RefusedTools {
 		return "", fmt.Errorf("it cannot call tools, so the agent %q answers without them; choose another model, or turn tool calls on in its server", entry.ID)
 	}
 	detail := "it answers"
 	if probe.CalledTool {
 		detail += ", and calls tools"
-	} else if len(entry.Tools) > 0 {
+	} else if len(entry.Tools) > 0 || entry.HasBuiltin() {
 		detail += ", but did not call the tool that it was asked to"
 	}
 	if probe.Tools > openAIToolLimit {

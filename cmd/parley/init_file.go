@@ -108,7 +108,8 @@ kind = %q`, p.server.name, p.server.kind)
 [[agents]]
 id = "assistant"
 model = %q   # provider/model
-system = "You are a helpful assistant."`, p.server.name+"/"+p.model)
+system = "You are a helpful assistant."
+builtin = ["memory", "reminders", "history", "files"]   # docs/assistant.md also has how to add a handbook`, p.server.name+"/"+p.model)
 	if p.server.contextTokens > 0 {
 		write("context_tokens = %d   # the server drops what is over its window; raise both together", p.server.contextTokens)
 	}

@@ -3,7 +3,10 @@ package builtin
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,11 +16,20 @@ import (
 	"github.com/parley/parley/wire"
 )
 
+// textFormats are those that a model can write, and that run nothing when they are opened.
+var textFormats = map[string]string{
+	".txt": "text/plain", ".log": "text/plain", ".md": "text/markdown", ".csv": "text/csv", ".tsv": "text/tab-separated-values",
+	".json": "application/json", ".jsonl": "application/jsonl", ".xml": "application/xml", ".yaml": "application/yaml", ".yml": "application/yaml",
+	".toml": "application/toml", ".ini": "text/plain", ".sql": "application/sql", ".tex": "text/x-tex", ".diff": "text/x-diff",
+	".ics": "text/calendar", ".vcf": "text/vcard", ".srt": "text/plain", ".vtt": "text/vtt",
+}
+
 // SendFile lets a model send a text as a file.
 var SendFile = Tool{
 	Tool: provider.Tool{
-		Name:        "send_file",
-		Description: "Sends the user a text file with your reply, such as a CSV table, Markdown, JSON or a calendar entry.",
+		Name: "send_file",
+		Description: "Sends the user a text file with your reply, such as a CSV table, Markdown, JSON or an .ics calendar entry. " +
+			"It cannot make a PDF, an Office file or an image: for a spreadsheet, send CSV.",
 		Schema: json.RawMessage(`{"type":"object","properties":{` +
 			`"name":{"type":"string","description":"The file's name, with its extension, such as report.csv"},` +
 			`"content":{"type":"string","description":"The file's whole text"}},"required":["name","content"]}`),
@@ -26,13 +38,54 @@ var SendFile = Tool{
 	Run:     sendFile,
 }
 
-func sendFile(_ context.Context, _ Caller, arguments json.RawMessage) (Result, error) {
+func sendFile(_ context.Context, _ Caller, arguments json.RawMessage) (result Result, err error) {
 	file, err := Decode[struct{ Name, Content string }](arguments)
 	if err != nil {
-		return Result{}, err
+		return result, err
 	}
-	if !slices.Contains([]string{".txt", ".md", ".csv", ".json"}, strings.ToLower(path.Ext(file.Name))) {
-		return Result{}, wire.Errorf(wire.CodeInvalidRequest, "only text formats can be sent")
+	name := strings.TrimSpace(file.Name)
+	if path.Ext(name) == "" {
+		name += ".txt"
 	}
-	return Result{Files: []tool.File{{Name: file.Name, Data: []byte(file.Content)}}}, nil
+	extension := strings.ToLower(path.Ext(name))
+	mimeType, isText := textFormats[extension]
+	switch {
+	case !isText:
+		return result, wire.Errorf(wire.CodeInvalidRequest, "the name must end in one of %s", strings.Join(slices.Sorted(maps.Keys(textFormats)), " "))
+	case file.Content == "":
+		return result, wire.Errorf(wire.CodeInvalidRequest, "the content is empty")
+	}
+	content := file.Content
+	if extension == ".csv" || extension == ".tsv" {
+		content = withoutFormulas(content)
+	}
+	if quoted := len(content) - len(file.Content); quoted > 0 {
+		result.Text = fmt.Sprintf("Cells that a spreadsheet would have run as formulas now start with an apostrophe: %d.", quoted)
+	}
+	result.Files = []tool.File{{Name: name, MimeType: mimeType, Data: []byte(content)}}
+	return result, nil
+}
+
+var (
+	// formulaCell takes each separator for one, since that depends on where the reader lives. Its group is the cell from its sign on.
+	formulaCell = regexp.MustCompile(`(?:^\x{FEFF}?|[,;\t\r\n]) *"* *([=+\-@][^,;\t\r\n]*)`)
+	// signedNumber is an amount, or a dash that stands for none.
+	signedNumber = regexp.MustCompile(`^(?:-|[+-] ?[$€£¥]?[0-9.][0-9. ]*(?:[eE][+-]?[0-9]+)? ?[%$€£¥]?)[" ]*$`)
+	// callAfterDecimals could carry on, where the comma is a decimal one, what looks like a number in a cell of its own.
+	callAfterDecimals = regexp.MustCompile(`[0-9],[0-9 %]*[-+*/^&=<>][^;\t\r\n]*(?:\||\w\()`)
+)
+
+// withoutFormulas puts an apostrophe in front of each cell that a spreadsheet would run.
+func withoutFormulas(table string) string {
+	var out strings.Builder
+	done := 0
+	numbersAreSafe := !callAfterDecimals.MatchString(table)
+	for _, match := range formulaCell.FindAllStringSubmatchIndex(table, -1) {
+		if start, end := match[2], match[3]; !numbersAreSafe || !signedNumber.MatchString(table[start:end]) {
+			out.WriteString(table[done:start])
+			out.WriteByte('\'')
+			done = start
+		}
+	}
+	return out.String() + table[done:]
 }

@@ -48,7 +48,7 @@ func table() []command {
 		{name: "usage", aliases: []string{"u"}, description: "Show your tokens and cost, today and this month", run: (*Dispatcher).usage},
 		{name: "timezone", usage: "[zone]", description: "Show or set your time zone", run: (*Dispatcher).timezone},
 		{name: "memory", usage: "[id new text]", description: "List what is remembered here, or change an entry", run: (*Dispatcher).memory},
-		{name: "forget", usage: "<id>", description: "Delete a memory", run: (*Dispatcher).forget},
+		{name: "forget", usage: "<id>", description: "Delete a memory, or all", run: (*Dispatcher).forget},
 		{name: "reminders", usage: "[cancel id]", description: "List your reminders, or cancel one", run: (*Dispatcher).reminders},
 		{name: "stop", description: "Stop your own running and queued messages", noArguments: true, needsNoAgent: true, run: (*Dispatcher).stopOwn},
 		{name: "retry", description: "Answer your last message again", needsConversation: true, run: (*Dispatcher).retry},

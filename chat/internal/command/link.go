@@ -21,7 +21,7 @@ func (d *Dispatcher) link(ctx context.Context, inv *invocation) (string, error) 
 	}
 	inv.changePeople(change)
 	inv.dropGuard()
-	return fmt.Sprintf("Linked to %s, who can read this chat from now on. If that is not you, send `/unlink`.", text.InlineCode(email)), nil
+	return fmt.Sprintf("Linked to %s, who can read this chat from now on, and whose memory is used in it. If that is not you, send `/unlink`.", text.InlineCode(email)), nil
 }
 
 func (d *Dispatcher) unlink(_ context.Context, inv *invocation) (string, error) {
