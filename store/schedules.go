@@ -109,14 +109,16 @@ func (s *Store) DueSchedules(ctx context.Context, now time.Time) ([]Schedule, er
 		`SELECT `+scheduleColumns+` FROM schedules WHERE next_at > 0 AND next_at <= $1 ORDER BY next_at`, now.UnixMilli())
 }
 
-// Agenda returns the database's time, and when the scheduler next has work: the earliest due time of a schedule or deadline of a
-// run. next is zero if there is none.
+// Agenda returns the database's time, and when the scheduler next has work: the earliest due time of a schedule or a reminder, or
+// deadline of a run. next is zero if there is none.
 func (s *Store) Agenda(ctx context.Context) (now, next time.Time, err error) {
 	times, err := one(s.read(ctx), func(t *[2]time.Time) []any { return []any{millis{&t[0]}, millis{&t[1]}} }, `
 		SELECT now_ms(), MIN(moment) FROM (
 			SELECT MIN(next_at) AS moment FROM schedules WHERE next_at > 0
 			UNION ALL
 			SELECT MIN(deadline) FROM schedule_runs WHERE status = ''
+			UNION ALL
+			SELECT MIN(try_at) FROM reminders
 		) AS moments`)
 	return times[0], times[1], err
 }

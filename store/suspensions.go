@@ -16,7 +16,7 @@ const (
 // ErrNotSuspended says that a link to restore is not among the user's suspended ones.
 var ErrNotSuspended = errors.New("the user has no such suspended link")
 
-// suspendLinksOf moves a user's links and attached chats to where no other statement finds them, and deletes their codes.
+// suspendLinksOf moves a user's links and attached chats to where no other statement finds them, and deletes their codes and reminders.
 func suspendLinksOf(q querier, user wire.UserID) error {
 	for _, statement := range []string{
 		`UPDATE channels SET people = people + 1 WHERE name IN (SELECT channel FROM links WHERE user_id = $1)`,
@@ -25,6 +25,7 @@ func suspendLinksOf(q querier, user wire.UserID) error {
 		`INSERT INTO suspended_surfaces (` + keptOfSurface + `) SELECT ` + keptOfSurface + ` FROM surfaces
 			WHERE link_id IN (SELECT id FROM links WHERE user_id = $1) AND expires_at IS NULL`,
 		`DELETE FROM links WHERE user_id = $1`,
+		`DELETE FROM reminders WHERE tenant = (SELECT tenant FROM users WHERE id = $1) AND person = $1`,
 	} {
 		if _, err := q.exec(statement, user); err != nil {
 			return err

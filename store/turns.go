@@ -120,6 +120,8 @@ type Submission struct {
 	// Cooldowns are spent, and Firing is taken, together with the message or not at all.
 	Cooldowns []Cooldown
 	Firing    *Firing
+	// Effect, unless it is nil, commits with the message too.
+	Effect Effect
 	// NodeID claims the oldest queued turn if none is active.
 	NodeID                           string
 	MaxPerSender, MaxPerConversation int
@@ -146,7 +148,7 @@ type Acceptance struct {
 }
 
 // Accept stores a message and queues its turn. It refuses with ErrDuplicate, ErrSenderBusy, ErrQueueFull, ErrAttachmentGone,
-// ErrNoConversation, or one of the refusals of a Replacement.
+// ErrNoConversation, or one of the refusals of a Replacement or the Effect.
 func (s *Store) Accept(ctx context.Context, sub Submission) (Acceptance, error) {
 	return writeResult(ctx, s, func(q querier) (a Acceptance, err error) {
 		c, err := writeConversation(q, sub.Conversation, 1, sub.MustExist)
@@ -165,6 +167,11 @@ func (s *Store) Accept(ctx context.Context, sub Submission) (Acceptance, error) 
 		}
 		if err := beginRun(q, sub.Firing, t); err != nil {
 			return a, err
+		}
+		if sub.Effect != nil {
+			if err := sub.Effect.apply(q); err != nil {
+				return a, err
+			}
 		}
 		if a.OldestOpenSeq, err = checkQueueLimits(q, sub, t); err != nil {
 			return a, err
@@ -233,13 +240,14 @@ func makeWay(q querier, sub Submission, t Turn, oldestOpenSeq int64) (stopped bo
 }
 
 func checkQueueLimits(q querier, sub Submission, t Turn) (oldestOpenSeq int64, err error) {
-	load, err := one(q, func(n *[2]int64) []any { return []any{&n[0], &n[1]} }, `SELECT
+	load, err := one(q, func(n *[3]int64) []any { return []any{&n[0], &n[1], &n[2]} }, `SELECT
 		COALESCE((SELECT MIN(seq) FROM turns WHERE conversation_id = $1 AND ended_at IS NULL), $2),
+		(SELECT COUNT(*) FROM turns WHERE conversation_id = $1 AND ended_at IS NULL),
 		(SELECT COUNT(*) FROM turns WHERE sender = $3 AND ended_at IS NULL)`, t.ConversationID, t.Seq, t.Sender)
-	switch oldest, bySender := load[0], load[1]; {
+	switch oldest, open, bySender := load[0], load[1], load[2]; {
 	case err != nil:
 		return 0, err
-	case t.Seq-oldest >= int64(sub.MaxPerConversation):
+	case open >= int64(sub.MaxPerConversation):
 		return 0, ErrQueueFull
 	case bySender >= int64(sub.MaxPerSender) && !sub.isEdit():
 		return 0, ErrSenderBusy
@@ -295,7 +303,7 @@ func (s *Store) Finish(ctx context.Context, t Turn, reply Message, spent Spent, 
 			return nil, err
 		}
 		if mirrored {
-			if err := out.quote(q, t.ConversationID, t.Seq+1); err != nil {
+			if err := out.quoteNext(q, t.ConversationID); err != nil {
 				return nil, err
 			}
 		}

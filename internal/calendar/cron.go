@@ -95,9 +95,9 @@ func (c Cron) Next(after time.Time) time.Time {
 		if !end.IsZero() && !end.After(at) {
 			end = at.Add(24 * time.Hour) // ZoneBounds ends a leap year a day early.
 		}
-		offset := c.offsetAt(at)
+		offset := offsetAt(at, c.zone)
 		if justBefore := start.Add(-time.Second); adjusted && !start.IsZero() {
-			earlier := c.offsetAt(justBefore)
+			earlier := offsetAt(justBefore, c.zone)
 			if repeatedUntil := justBefore.Add(earlier - offset); repeatedUntil.After(from) {
 				from = repeatedUntil
 			}
@@ -119,9 +119,4 @@ func (c Cron) nextAt(after time.Time, offset time.Duration) time.Time {
 		return wall
 	}
 	return wall.Add(-offset)
-}
-
-func (c Cron) offsetAt(t time.Time) time.Duration {
-	_, seconds := t.In(c.zone).Zone()
-	return time.Duration(seconds) * time.Second
 }

@@ -1,5 +1,5 @@
 // Package automation is what the gateway does by itself: auto-replies, whatever happens at a set time, and posts to chats.
-// Today the timed things are schedules, which begin a turn at each tick.
+// The timed things are schedules, which begin a turn at each tick, and the reminders of package reminder.
 //
 // Guarantees:
 //   - A tick is taken in the transaction that stores its turn, by the database's clock, so it fires once in the whole cluster.

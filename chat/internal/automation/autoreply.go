@@ -141,13 +141,4 @@ func fillTemplate(rule config.AutoReply, m store.Message, now time.Time) string 
 }
 
 // escapeLine turns a sender's text into one short line of Markdown that shows it as it was typed.
-func escapeLine(typed string) string {
-	var out strings.Builder
-	for _, r := range strings.Join(strings.Fields(fmt.Sprintf("%.*s", maxEchoed, typed)), " ") {
-		if strings.ContainsRune("\\`*_~|[]<>#", r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
-}
+func escapeLine(typed string) string { return text.PlainLine(fmt.Sprintf("%.*s", maxEchoed, typed)) }

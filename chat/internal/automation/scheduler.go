@@ -35,6 +35,12 @@ type Gate interface {
 	Leave()
 }
 
+// Reminders is what the scheduler needs of package reminder.
+type Reminders interface {
+	// FireDue deals with some of those that are due at now. It is called again while any is.
+	FireDue(ctx context.Context, now time.Time) error
+}
+
 // Scheduler keeps the schedules and fires them. It is safe for concurrent use, and its callers check that a user is an admin.
 type Scheduler struct {
 	Config        config.Config
@@ -45,8 +51,12 @@ type Scheduler struct {
 	Poster        *Poster
 	Intake        Intake
 	Gate          Gate
+	Reminders     Reminders
 	Logger        *slog.Logger
 }
+
+// Wake makes every node's scheduler look again at what is due next. Call it after the commit.
+func (s *Scheduler) Wake() { s.Bus.Wake(topicSchedules) }
 
 // Run copies the file's schedules into the database, and fires what is due, until ctx ends. Every node runs it.
 func (s *Scheduler) Run(ctx context.Context) {
@@ -144,7 +154,8 @@ func (s *Scheduler) fireDue(ctx context.Context) (wait time.Duration, err error)
 			err = cmp.Or(err, failure)
 		}
 	}
-	return 0, cmp.Or(err, settleErr)
+	remindErr := s.Reminders.FireDue(ctx, now)
+	return 0, cmp.Or(err, settleErr, remindErr)
 }
 
 func (s *Scheduler) tick(ctx context.Context, row store.Schedule, now time.Time) error {

@@ -125,8 +125,9 @@ func (s *Service) Queue(ctx context.Context, m Message) (Accepted, error) {
 	limits := s.Config.Limits()
 	sub := store.Submission{
 		ReplayKey: m.ReplayKey, Name: m.Conversation.Name, Conversation: m.Conversation.Record, MustExist: m.MustExist, Message: record, AttachmentIDs: uploadIDs,
-		Out: notice.Outgoing(), Cooldowns: m.Cooldowns, Firing: m.Firing, Replaces: m.Replaces, History: m.History, Recent: s.recentFor(m.Sender.Origin),
-		Steer: settings.Agent.WhileBusy == config.SteerWhileBusy && m.Firing == nil,
+		Out: notice.Outgoing(), Cooldowns: m.Cooldowns, Firing: m.Firing, Effect: m.Effect,
+		Replaces: m.Replaces, History: m.History, Recent: s.recentFor(m.Sender.Origin),
+		Steer: settings.Agent.WhileBusy == config.SteerWhileBusy && m.Firing == nil && m.Effect == nil,
 		Turn: store.Turn{
 			Sender: m.Sender.LimitKey, Person: m.Sender.Person, CorrelationID: m.CorrelationID, Origin: m.Sender.Origin,
 			AgentID: settings.Agent.ID, Model: settings.Model.String(), Thinking: settings.Thinking, Given: m.Given,

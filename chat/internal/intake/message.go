@@ -36,9 +36,10 @@ type Message struct {
 	GivenUploadIDs []string
 	// Ingress is set for a channel's message.
 	Ingress *wire.Ingress
-	// Cooldowns and Firing commit with the message.
+	// Cooldowns, Firing and Effect commit with the message.
 	Cooldowns []store.Cooldown
 	Firing    *store.Firing
+	Effect    store.Effect
 	// Replaces is set for a message that asks an earlier one again. Its files are that one's, and are the conversation's already.
 	Replaces *store.Replacement
 	// History, if set, is what the group said before the message.

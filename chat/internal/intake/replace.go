@@ -38,6 +38,9 @@ func (s *Service) involvesOutside(m Message, earlier store.Turn) bool {
 }
 
 func (s *Service) takePlaceOf(ctx context.Context, m *Message, earlier store.Turn) error {
+	if earlier.IsAnnouncement() {
+		return wire.Errorf(wire.CodeConflict, "that is a reminder, which no agent wrote: send your message again instead")
+	}
 	original, err := s.Store.Prompt(ctx, earlier.ConversationID, earlier.Seq)
 	if err != nil {
 		return err

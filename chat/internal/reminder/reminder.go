@@ -1,10 +1,182 @@
-// Package reminder is to be written.
+// Package reminder keeps people's reminders, offers the tools that set them, and delivers them when the scheduler says so.
+//
+// Guarantees:
+//   - A tick is taken in the transaction that stores its message, so it is delivered once in the whole cluster, however late.
+//   - A reminder's text needs no model, and waits for no turn. One person's reminders never keep another's waiting for long.
+//   - A reminder ends once its owner could no longer set it there.
+//   - What was set in private is never listed or delivered where others can read it.
+//   - A channel is shown only the reminders that were set on it, or in the conversation at hand.
+//   - A turn that no person began sets no reminder, so reminders cannot multiply.
 package reminder
 
 import (
-	"github.com/parley/parley/chat/internal/builtin"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/parley/parley/auth"
+	"github.com/parley/parley/bus"
+	"github.com/parley/parley/chat/internal/automation"
+	"github.com/parley/parley/chat/internal/conversation"
+	"github.com/parley/parley/chat/internal/intake"
+	"github.com/parley/parley/chat/internal/people"
+	"github.com/parley/parley/chat/internal/text"
+	"github.com/parley/parley/config"
+	"github.com/parley/parley/store"
+	"github.com/parley/parley/wire"
 )
 
-type Service struct{}
+var errNotFound = wire.Errorf(wire.CodeNotFound, "there is no such reminder of yours here")
 
-func (s *Service) Tools() []builtin.Tool { return nil }
+// Service keeps and delivers reminders. It is safe for concurrent use, and its callers check a token's scopes.
+type Service struct {
+	Config        config.Config
+	Store         *store.Store
+	Bus           *bus.Bus
+	People        *people.Service
+	Conversations *conversation.Service
+	Intake        *intake.Service
+	Scheduler     *automation.Scheduler
+	Gate          automation.Gate
+	Logger        *slog.Logger
+	// Started is when this node came up.
+	Started time.Time
+}
+
+// Viewer is who asks about their reminders, and where.
+type Viewer struct {
+	Tenant, Person string
+	// Origin is nil off the channels.
+	Origin         *store.Origin
+	ConversationID wire.ConversationID
+	// Private says that nobody else can read the answer.
+	Private bool
+}
+
+func (v Viewer) maySee(r store.Reminder) bool {
+	setHere := r.ConversationID == v.ConversationID
+	switch {
+	case !v.Private:
+		return setHere && !r.Private
+	case v.Origin == nil:
+		return true
+	}
+	// A plugin's word on who is asking is good only on its own channel.
+	return setHere || (r.Origin != nil && r.Origin.Route.ChannelName == v.Origin.Route.ChannelName)
+}
+
+// persons includes the guest that a linked sender was before, whose reminders still reach their chat.
+func (v Viewer) persons() []string {
+	if v.Origin == nil || v.Origin.SenderID == "" {
+		return []string{v.Person}
+	}
+	return slices.Compact([]string{people.GuestPerson(v.Origin.Route.ChannelName, v.Origin.SenderID), v.Person})
+}
+
+// List returns the reminders that the viewer may see there, oldest first. It leaves out those whose owner has lost access.
+func (s *Service) List(ctx context.Context, v Viewer) (listed []store.Reminder, err error) {
+	for _, person := range v.persons() {
+		own, err := s.Store.Reminders(ctx, v.Tenant, person)
+		if err != nil {
+			return nil, err
+		}
+		standing, _, err := s.sortOut(ctx, slices.DeleteFunc(own, func(r store.Reminder) bool { return !v.maySee(r) }))
+		if err != nil {
+			return nil, err
+		}
+		listed = append(listed, standing...)
+	}
+	return listed, nil
+}
+
+// fixMisreadings turns digits back into the letters that look like them. An ID never has those digits.
+var fixMisreadings = strings.NewReplacer("0", "o", "1", "l")
+
+// PlanCancel returns the change that cancels one of the reminders that List shows. Pass the error of its commit through Explain.
+func (s *Service) PlanCancel(ctx context.Context, v Viewer, typedID string) (store.CancelReminder, error) {
+	listed, err := s.List(ctx, v)
+	if err != nil {
+		return store.CancelReminder{}, err
+	}
+	id := fixMisreadings.Replace(strings.ToLower(text.TrimID(typedID)))
+	for _, r := range listed {
+		if r.ID == id {
+			return store.CancelReminder{Tenant: r.Tenant, Person: r.Person, ID: r.ID}, nil
+		}
+	}
+	return store.CancelReminder{}, errNotFound
+}
+
+// Explain words the store's refusal of a change to reminders. It returns any other error as it is.
+func Explain(err error) error {
+	switch {
+	case errors.Is(err, store.ErrNoReminder):
+		return errNotFound
+	case errors.Is(err, store.ErrTooManyReminders):
+		return wire.Errorf(wire.CodeConflict, "a person may have %d reminders, so one must be cancelled first", maxPerPerson)
+	}
+	return err
+}
+
+// sortOut tells the reminders that still stand from those whose owner has lost access.
+func (s *Service) sortOut(ctx context.Context, reminders []store.Reminder) (standing []store.Reminder, lapsedIDs []string, err error) {
+	for _, r := range reminders {
+		_, _, err := s.admit(ctx, r)
+		switch {
+		case err == nil:
+			standing = append(standing, r)
+		case auth.IsRefusal(err):
+			lapsedIDs = append(lapsedIDs, r.ID)
+		default:
+			return nil, nil, err
+		}
+	}
+	return standing, lapsedIDs, nil
+}
+
+// admit returns a reminder's owner and conversation as they are now. It refuses, as auth.IsRefusal tells, if they could not set it there any more.
+func (s *Service) admit(ctx context.Context, r store.Reminder) (owner people.Sender, c store.Conversation, err error) {
+	now, err := s.People.Readmit(ctx, r.Turn())
+	if refusal, refused := errors.AsType[*wire.Error](err); refused {
+		return owner, c, lapsed(refusal.Message)
+	}
+	if err != nil {
+		return owner, c, err
+	}
+	if now.Unlinked {
+		return owner, c, lapsed("its owner is no longer linked, or its chat was detached")
+	}
+	if _, configured := s.Config.Agent(r.AgentID); !configured {
+		return owner, c, lapsed("its agent is no longer configured")
+	}
+	c, err = s.Store.ConversationByID(ctx, r.ConversationID)
+	if store.IsNotFound(err) || (err == nil && r.Origin == nil && c.OwnerID != r.UserID) {
+		return owner, c, lapsed("its conversation is gone, or is no longer its owner's")
+	}
+	if err != nil {
+		return owner, c, err
+	}
+	for _, who := range now.Subjects {
+		if err := s.checkRules(who, r, c); err != nil {
+			return owner, c, err
+		}
+	}
+	// With a key of its own and no rate, a reminder uses up neither its owner's rate nor their share of unanswered messages.
+	owner = people.Sender{
+		Tenant: r.Tenant, User: now.Subjects[0].User, Person: r.Person, Origin: r.Origin, LimitKey: text.JoinKey("reminder", r.Tenant, r.Person),
+	}
+	return owner, c, nil
+}
+
+func (s *Service) checkRules(who auth.Subject, r store.Reminder, c store.Conversation) error {
+	c.AgentID = r.AgentID
+	if err := s.People.Allow(who, config.ActionChat, c); err != nil {
+		return err
+	}
+	return auth.Decide(s.Config.AccessRules(), who, config.ActionCall, auth.Resource{Agent: r.AgentID, Tool: config.BuiltinServer + "/" + createTool.Name})
+}
+
+func lapsed(reason string) error { return wire.Errorf(wire.CodeForbidden, "%s", reason) }
