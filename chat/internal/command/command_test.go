@@ -17,7 +17,7 @@ func TestHelpAndTheManifestListWhatTheSurfaceHas(t *testing.T) {
 		for _, info := range chat.Manifest().Commands {
 			names = append(names, info.Name)
 		}
-		expect.Equal(t, "the manifest", names, strings.Fields("help new model thinking status usage timezone stop retry approve deny"))
+		expect.Equal(t, "the manifest", names, strings.Fields("help new model thinking status usage timezone memory forget reminders stop retry approve deny"))
 		expect.Equal(t, "lines of a client's help", strings.Count(g.Command(g.Ada, "c", "h").Result.Message, "- `/"), len(names))
 		expect.Contains(t, g.Group("eve").Say("/help"), "`/link <code>`", "`/stop <approval>`")
 		chattest.Refused(t, g.Command(g.Ada, "c", "/link").Cause, wire.CodeInvalidRequest, "there is no command")

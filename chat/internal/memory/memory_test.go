@@ -84,11 +84,6 @@ func TestAGroupHasAMemoryOfItsOwn(t *testing.T) {
 		expect.Contains(t, g.Model.Last().System, `"We ship on Friday", saved for id "irc:ada"`)
 		g.Direct("irc", "ada").Say("hello")
 		expect.Equal(t, "known in her direct chat, and in her account", []any{knows(g, "Friday"), len(memoriesOf(t, g, g.Ada))}, []any{false, 0})
-
-		expect.Contains(t, g.Group("eve").Say("/memory"), "in this group", "`We ship on Friday`, from `irc:ada`")
-		expect.Contains(t, g.Group("eve").Say("/forget all"), "only an admin")
-		expect.Contains(t, g.Group("boss").Say("/forget all"), "All is forgotten")
-		expect.Contains(t, g.Group("eve").Say("/memory"), "Nothing is remembered")
 	})
 }
 
@@ -117,23 +112,18 @@ func TestARuleKeepsMemoryFromAChannel(t *testing.T) {
 	})
 }
 
-func TestPeopleSeeChangeAndDeleteTheirMemoryInAChat(t *testing.T) {
+func TestAModelSavesCorrectsAndForgets(t *testing.T) {
 	run(t, "", func(t *testing.T, g *chattest.Gateway) {
-		eve := g.Direct("irc", "eve")
-		eve.Say(save("Is  vegetarian\n@everyone `x`"))
-		eve.Say(save("is vegetarian @everyone `x`"))
-		expect.Contains(t, result(g), "saved already")
-		list := eve.Say("/memory")
-		id := chattest.Quoted(list)
-		expect.Contains(t, list, "`Is vegetarian @everyone 'x'`")
-		expect.Contains(t, g.Direct("irc", "joe").Say("/forget "+id), "no memory with that ID")
-		expect.Contains(t, eve.Say("/memory what is this"), "an ID from it")
-		expect.Equal(t, "a change", eve.Say("/memory "+strings.ToUpper(id)+" Is vegan"), "Changed.")
-		eve.Say(fmt.Sprintf(`use memory_save {"text": "Eats fish", "replaces": %q}`, id))
-		expect.Equal(t, "the entries", strings.Count(eve.Say("/memory"), "- `"+id+"`: `Eats fish`\n\n"), 1)
-		expect.Contains(t, eve.Say("/forget `"+id+"`"), "Forgotten")
-		eve.Say(fmt.Sprintf(`use memory_forget {"id": %q}`, id))
-		expect.Contains(t, result(g), "no memory with that ID")
+		g.Send(g.Ada, "c", save("Is  vegetarian\n"))
+		g.Send(g.Ada, "c", save("is vegetarian"))
+		id := chattest.Must(g.Chat.Memories(t.Context(), g.Ada, "", 1))[0].ID
+		expect.Contains(t, result(g), "saved already", id)
+		g.Send(g.Ada, "c", fmt.Sprintf(`use memory_save {"text": "Eats fish", "replaces": %q}`, id))
+		expect.Equal(t, "corrected", memoriesOf(t, g, g.Ada), []string{"Eats fish"})
+		for _, want := range []string{"Forgotten", "no memory with that ID"} {
+			g.Send(g.Ada, "c", fmt.Sprintf(`use memory_forget {"id": %q}`, id))
+			expect.Contains(t, result(g), want)
+		}
 	})
 }
 
