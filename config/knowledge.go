@@ -1,10 +1,24 @@
 package config
 
+import "slices"
+
 // Knowledge is a [[knowledge]] entry: a folder that agents may search and read.
 type Knowledge struct {
 	Name string
 	// Dir is absolute. It need not exist yet.
 	Dir string
+}
+
+// Withheld lists what the entry must not serve, should its folder hold it: the gateway's own files, and the folders of the other
+// entries, which may have other readers.
+func (k Knowledge) Withheld(c Config) []string {
+	paths := []string{c.Storage().Dir, c.Path(), c.Server().TLS.KeyFile}
+	for _, other := range c.Knowledge() {
+		if other.Dir != k.Dir {
+			paths = append(paths, other.Dir)
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 func (c *validated) Knowledge() []Knowledge { return c.knowledge }

@@ -4,7 +4,7 @@
 // takes that process over, so a program that embeds the gateway has nothing to set up.
 //
 // Guarantees:
-//   - The gateway's own process parses nothing, and holds no file whole.
+//   - With a Reader, the gateway's own process parses nothing, and holds no file whole.
 //   - A child has bounded time and memory, and none of the gateway's environment. Few run at once, and owners take turns.
 //   - Whatever keeps a file, or a part of it, from being read is said in its Note.
 //   - A document's text cannot pass for the label of a page, slide or sheet.
@@ -35,6 +35,8 @@ const (
 // Limits bound what is made of one file. The rest is left out, with a Note.
 type Limits struct {
 	TextBytes, ImageBytes int
+	// TextOnly leaves out pictures and scanned pages, and spends no time on them.
+	TextOnly bool
 }
 
 // DefaultLimits hold about 10,000 pages of text, or 300 scanned ones.
@@ -46,6 +48,7 @@ func (l Limits) forSource(size int) Limits {
 	return Limits{
 		TextBytes:  int(min(int64(l.TextBytes), max(smallText, expanded))),
 		ImageBytes: int(min(int64(l.ImageBytes), max(smallImages, expanded))),
+		TextOnly:   l.TextOnly,
 	}
 }
 
@@ -91,6 +94,7 @@ const (
 	errEmpty      refusal = "It is empty. Check the file, and send it again."
 	errLocked     refusal = "It is locked with a password. Save a copy without the password, and send that."
 	errNoText     refusal = "It has no text. If it holds pictures, export it as a PDF or as images, and send that."
+	errOnlyImages refusal = "It has no text, and pictures and scans are not read. Save a scan with text recognition (OCR)."
 	errDamaged    refusal = "It is damaged or incomplete. Save or export it again, and send the new copy."
 	errTooComplex refusal = "It is too large or too complex to read within the limits of time and memory. Send a smaller part of it."
 	errGivenUp    refusal = "The gateway's file reader failed on it several times, perhaps for lack of memory. Send it again later, or send a smaller part of it."

@@ -50,6 +50,8 @@ func readByKind(req request, data []byte, out *output) error {
 		return readPackage(data, extension, out)
 	case bytes.HasPrefix(data, []byte(compoundMagic)):
 		return compoundRefusal(data)
+	case imageFormat(data) != "" && out.limits.TextOnly:
+		return errOnlyImages
 	case imageFormat(data) != "":
 		return readImage(data, out)
 	case !isText && (isTar(data) || !isPlainText(data)):

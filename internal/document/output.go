@@ -122,6 +122,8 @@ func (o *output) finish() (Reading, [][]byte) {
 	switch {
 	case !o.hasContent && o.stopped:
 		return errTooComplex.reading(), nil
+	case !o.hasContent && o.limits.TextOnly:
+		return errOnlyImages.reading(), nil
 	case !o.hasContent:
 		return errNoText.reading(), nil
 	case o.stopped && strings.HasPrefix(o.section, "Page "):

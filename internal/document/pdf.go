@@ -94,7 +94,7 @@ func readPDF(data []byte, cacheDir string, out *output) error {
 	if !out.hasContent && hasFiles {
 		return refusal(noteEmbedded)
 	}
-	if !out.hasContent && !out.stopped {
+	if !out.hasContent && !out.stopped && !out.limits.TextOnly {
 		return errEmpty
 	}
 	out.remark = "pictures and charts on its pages of text are not shown"
@@ -155,7 +155,10 @@ func (p *pdfPage) read(label string, out *output) error {
 	if err != nil {
 		return err
 	}
-	if scanned {
+	if scanned && out.limits.TextOnly {
+		out.note("Some of its pages are mostly pictures or scans, and words in those are not read.")
+	}
+	if scanned && !out.limits.TextOnly {
 		if err := p.render(label+", shown as an image", out); err != nil {
 			return err
 		}

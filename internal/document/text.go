@@ -31,6 +31,16 @@ func isPlainText(data []byte) bool {
 	return !hasNUL && controls <= len(data)/50
 }
 
+// PlainText decodes a file as a Reader would, but in this process. It reports false for one that needs parsing, or may.
+func PlainText(name string, data []byte) (string, bool) {
+	sniffed, extension := sniff(name, data)
+	if !strings.HasPrefix(sniffed, "text/") || hasPDFHeader(data) || isHTML("", extension, sniffed) {
+		return "", false
+	}
+	text, err := decodeText(data, &output{})
+	return strings.ReplaceAll(lineEnds.Replace(text), "\x00", ""), err == nil
+}
+
 func readText(data []byte, out *output) error {
 	text, err := decodeText(data, out)
 	if err != nil {
