@@ -22,7 +22,7 @@ func TestAUserManagesOnlyTheirOwnMemory(t *testing.T) {
 		chattest.Refused(t, g.Chat.ForgetMemory(ctx, g.Root, first.ID), wire.CodeNotFound)
 		chattest.Refused(t, chattest.Err(g.Chat.SaveMemory(ctx, g.Root, first.ID, "mine")), wire.CodeNotFound)
 		reader := g.Ada
-		reader.Scopes = []auth.Scope{auth.ScopeRead}
+		reader.Scopes = []string{string(auth.ScopeRead)}
 		chattest.Refused(t, g.Chat.ForgetMemory(ctx, reader, first.ID), wire.CodeForbidden)
 
 		expect.NoError(t, g.Chat.ForgetMemory(ctx, g.Ada, second.ID))
