@@ -29,7 +29,9 @@ const (
 )
 
 var (
-	markdownExtensions = strings.Fields(".md .markdown .mdx .mdown .mkd .qmd .rmd .html .htm .xhtml")
+	markdownExtensions = strings.Fields(".md .markdown .mdx .mdown .mkd .qmd .rmd")
+	htmlExtensions     = strings.Fields(".html .htm .xhtml")
+	tableExtensions    = strings.Fields(".csv .tsv")
 	textExtensions     = strings.Fields(".md .markdown .mdx .txt .rst .csv .tsv")
 )
 
@@ -108,7 +110,11 @@ func (c *Content) extract(ctx context.Context, documents *document.Reader, file 
 	switch {
 	case slices.Contains(markdownExtensions, extensionOf(name)):
 		c.Format = passage.Markdown
-	case !isText:
+	case slices.Contains(htmlExtensions, extensionOf(name)):
+		c.Format = passage.Converted
+	case slices.Contains(tableExtensions, extensionOf(name)):
+		c.Format = passage.Table
+	case !isText && !slices.Contains(textExtensions, extensionOf(name)):
 		c.Format = passage.Extracted
 	}
 	if isText && file.Size <= maxQuickBytes {

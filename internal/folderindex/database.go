@@ -26,7 +26,8 @@ const version = 1
 const schema = `
 CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL, problem TEXT NOT NULL,
 	bytes INTEGER NOT NULL, passages INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE passages (id INTEGER PRIMARY KEY, path BLOB NOT NULL, start INTEGER NOT NULL, place TEXT NOT NULL, text TEXT NOT NULL);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, path BLOB NOT NULL, start INTEGER NOT NULL, place TEXT NOT NULL,
+	columns TEXT NOT NULL, text TEXT NOT NULL);
 CREATE INDEX passages_of_file ON passages (path, start);
 CREATE VIRTUAL TABLE terms USING fts5 (name, heading, body, tokenize = 'ascii');`
 
@@ -179,7 +180,7 @@ func writeRecord(ctx context.Context, tx *sql.Tx, u update) (err error) {
 }
 
 func writePassages(ctx context.Context, tx *sql.Tx, updates []update) error {
-	addPassage, err := tx.PrepareContext(ctx, `INSERT INTO passages (path, start, place, text) VALUES (?, ?, ?, ?)`)
+	addPassage, err := tx.PrepareContext(ctx, `INSERT INTO passages (path, start, place, columns, text) VALUES (?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
 	}
@@ -192,7 +193,7 @@ func writePassages(ctx context.Context, tx *sql.Tx, updates []update) error {
 	for _, u := range updates {
 		name := termsOf(folder.Display(strings.TrimSuffix(u.path, filepath.Ext(u.path))))
 		for _, p := range u.passages {
-			if _, err := addPassage.ExecContext(ctx, []byte(u.path), p.Offset, p.Place, p.Text); err != nil {
+			if _, err := addPassage.ExecContext(ctx, []byte(u.path), p.Offset, p.Place, p.Columns, p.Text); err != nil {
 				return err
 			}
 			if _, err := addTerms.ExecContext(ctx, name, termsOf(p.Heading), termsOf(p.Text)); err != nil {

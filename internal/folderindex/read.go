@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/folder"
+	"github.com/parley/parley/internal/passage"
 )
 
 // The ways in which Read fails, beside ErrUnavailable.
@@ -19,10 +20,10 @@ var (
 
 // Piece is a run of whole passages of one file.
 type Piece struct {
-	// From and To are offsets in the file's text, which has Bytes in all. With 0 Bytes, it could not be read.
-	From, To, Bytes int
-	// Place is that of its first passage.
-	Place, Text string
+	// Passage is the first one, with the text of them all and no Heading.
+	passage.Passage
+	// End is the offset after it in the file's text, which has Bytes in all. With 0 Bytes, the file could not be read.
+	End, Bytes int
 	// Problem says why the file, or a part of it, was not read.
 	Problem string
 }
@@ -76,19 +77,19 @@ func (x *Index) read(ctx context.Context, path string, offset, bytes int) (piece
 
 func (p *Piece) fill(ctx context.Context, tx *sql.Tx, path string, offset, bytes int) error {
 	key := []byte(path)
-	first := tx.QueryRowContext(ctx, `SELECT start, place FROM passages WHERE path = ? AND start <= ? ORDER BY start DESC LIMIT 1`, key, offset)
-	if err := first.Scan(&p.From, &p.Place); err != nil {
+	first := tx.QueryRowContext(ctx, `SELECT start, place, columns FROM passages WHERE path = ? AND start <= ? ORDER BY start DESC LIMIT 1`, key, offset)
+	if err := first.Scan(&p.Offset, &p.Place, &p.Columns); err != nil {
 		return err
 	}
 	var text strings.Builder
 	const query = `SELECT text FROM passages WHERE path = ?1 AND start BETWEEN ?2 AND ?3 AND (start = ?2 OR start + octet_length(text) <= ?3) ORDER BY start`
-	err := eachRow(ctx, tx, query, []any{key, p.From, p.From + bytes}, func(rows *sql.Rows) error {
-		var passage string
-		err := rows.Scan(&passage)
-		text.WriteString(passage)
+	err := eachRow(ctx, tx, query, []any{key, p.Offset, p.Offset + bytes}, func(rows *sql.Rows) error {
+		var next string
+		err := rows.Scan(&next)
+		text.WriteString(next)
 		return err
 	})
 	p.Text = text.String()
-	p.To = p.From + len(p.Text)
+	p.End = p.Offset + len(p.Text)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/folder"
+	"github.com/parley/parley/internal/passage"
 	"github.com/parley/parley/internal/words"
 )
 
@@ -16,8 +17,8 @@ import (
 type Hit struct {
 	// Source is the Name of its folder, and Path its file there.
 	Source, Path string
-	Offset       int
-	Place, Text  string
+	// Passage has no Heading.
+	passage.Passage
 	// terms are those of the query that it has.
 	terms []string
 }
@@ -122,9 +123,9 @@ func (x *Index) inSnapshot(ctx context.Context, db *sql.DB, read func(*sql.Tx, *
 
 func loadHit(ctx context.Context, tx *sql.Tx, id int64, query []string) (hit Hit, stamp string, err error) {
 	var terms string
-	err = tx.QueryRowContext(ctx, `SELECT p.path, p.start, p.place, p.text, f.stamp, t.name || ' ' || t.heading || ' ' || t.body
+	err = tx.QueryRowContext(ctx, `SELECT p.path, p.start, p.place, p.columns, p.text, f.stamp, t.name || ' ' || t.heading || ' ' || t.body
 		FROM passages p JOIN files f USING (path) JOIN terms t ON t.rowid = p.id WHERE p.id = ?`, id).
-		Scan(&hit.Path, &hit.Offset, &hit.Place, &hit.Text, &stamp, &terms)
+		Scan(&hit.Path, &hit.Offset, &hit.Place, &hit.Columns, &hit.Text, &stamp, &terms)
 	has := strings.Fields(terms)
 	hit.terms = slices.DeleteFunc(slices.Clone(query), func(t string) bool { return !slices.Contains(has, t) })
 	return hit, stamp, err

@@ -15,13 +15,19 @@ import (
 // MaxBytes is about 250 words of English.
 const MaxBytes = 1500
 
+const maxColumnsRunes = 300
+
 // Format says how a text marks its parts.
 type Format int
 
 // The formats.
 const (
 	Plain Format = iota
+	// Table is text whose first line names its columns, such as CSV.
+	Table
 	Markdown
+	// Converted is Markdown that was made from HTML, whose lines are not the file's.
+	Converted
 	// Extracted is what package document makes of a PDF or an office file.
 	Extracted
 )
@@ -35,6 +41,8 @@ type Passage struct {
 	Place string
 	// Heading has the words of Place that the author wrote, if any.
 	Heading string
+	// Columns is the first row of the table in the middle of which it starts, if any.
+	Columns string
 }
 
 // section starts at an offset, and ends where the next one starts.
@@ -49,6 +57,7 @@ type section struct {
 func Split(text string, format Format) (passages []Passage) {
 	sections := sectionsOf(text, format)
 	start, line := 0, 1
+	columns := ""
 	for i, s := range sections {
 		end := len(text)
 		if i+1 < len(sections) {
@@ -61,7 +70,11 @@ func Split(text string, format Format) (passages []Passage) {
 		for start < end {
 			piece := firstPiece(text[start:end])
 			p := Passage{Offset: start, Text: piece, Place: s.place, Heading: s.heading}
-			if p.Place == "" && format != Extracted {
+			if format == Table || strings.HasPrefix(piece, "|") {
+				p.Columns = columns
+			}
+			columns = columnsAfter(piece, columns, format)
+			if p.Place == "" && format != Extracted && format != Converted {
 				p.Place = lineRange(line, piece)
 			}
 			passages = append(passages, p)
@@ -70,6 +83,23 @@ func Split(text string, format Format) (passages []Passage) {
 		}
 	}
 	return passages
+}
+
+// columnsAfter returns the first row of the table in which a piece ends, given that of the table in which it starts.
+func columnsAfter(piece, columns string, format Format) string {
+	for line := range strings.Lines(piece) {
+		if format != Table && !strings.HasPrefix(line, "|") {
+			columns = ""
+		} else if columns == "" && isRow(line) {
+			columns = fmt.Sprintf("%.*s", maxColumnsRunes, strings.TrimSpace(line))
+		}
+	}
+	return columns
+}
+
+// isRow is false for a title above a table, and for the line that names its separator to Excel.
+func isRow(line string) bool {
+	return strings.ContainsAny(strings.TrimRight(line, ",;\t\n"), ",;\t|") && !strings.HasPrefix(line, "sep=")
 }
 
 func lineRange(first int, piece string) string {

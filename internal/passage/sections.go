@@ -45,7 +45,7 @@ type outline struct {
 
 func sectionsOf(text string, format Format) []section {
 	o := outline{sections: []section{{}}, afterBreak: true}
-	if format == Plain {
+	if format == Plain || format == Table {
 		return o.sections
 	}
 	at := 0
@@ -53,10 +53,10 @@ func sectionsOf(text string, format Format) []section {
 		at = o.readFrontMatter(text)
 	}
 	for line := range strings.Lines(text[at:]) {
-		if format == Markdown {
-			o.readMarkdown(line, at)
-		} else {
+		if format == Extracted {
 			o.readExtracted(line, at)
+		} else {
+			o.readMarkdown(line, at)
 		}
 		at += len(line)
 	}
