@@ -53,7 +53,13 @@ type agent struct {
 
 func (r *run) startAgent(thinksTwice bool) *agent {
 	a := &agent{thinksTwice: thinksTwice, tries: map[string]int{}, turnedAway: make(chan struct{}, 1)}
-	a.modelURL = fakemodel.New(r.t, a.answer).URL
+	a.modelURL = fakemodel.New(r.t, func(req *fakemodel.Request, s *fakemodel.Stream) {
+		if req.Model == remindingAgent {
+			r.reminders.answer(req, s)
+		} else {
+			a.answer(req, s)
+		}
+	}).URL
 	tools := mcp.NewServer(&mcp.Implementation{Name: "notes"}, nil)
 	mcp.AddTool(tools, &mcp.Tool{Name: freeTool}, a.note)
 	mcp.AddTool(tools, &mcp.Tool{Name: guardedTool}, a.note)
@@ -94,7 +100,14 @@ system = "Revision %[5]d"
 context_tokens = 800
 max_output_tokens = %[8]d
 compaction = "drop"
-`, a.modelURL, meteredAgent, budgetCap(), a.toolsURL, revision, guardedTool, usualAgent, meteredOutput)
+
+[[agents]]
+id = %[9]q
+model = "fake/%[9]s"
+builtin = ["reminders"]
+context_tokens = 4000
+compaction = "drop"
+`, a.modelURL, meteredAgent, budgetCap(), a.toolsURL, revision, guardedTool, usualAgent, meteredOutput, remindingAgent)
 }
 
 type note struct {

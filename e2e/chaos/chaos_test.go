@@ -80,6 +80,7 @@ type run struct {
 	outside   *outsideAgent
 	clients   []*client
 	platforms []*platform
+	reminders reminders
 
 	began             time.Time
 	deck, outsideDeck []script
@@ -153,12 +154,16 @@ func (r *run) perform(kinds []fault) *crashcheck.Report {
 	r.began = time.Now()
 	senders := r.enrol()
 	r.introduce(senders)
+	stopAsking := r.askForReminders()
+	defer stopAsking()
 	r.talk(senders, r.plan(kinds))
 	r.awaitThaw()
+	stopAsking()
 
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
 	defer cancel()
 	senders = append(senders, r.useUpBudget(ctx))
+	r.awaitReminders(ctx)
 	r.awaitDeliveries(ctx)
 	report := crashcheck.Check(r.record(senders, kinds))
 	r.t.Logf("seed %d, %d node(s), %v\n%s", *seed, len(r.nodes), time.Since(r.began).Round(time.Second), report)

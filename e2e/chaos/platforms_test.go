@@ -29,6 +29,8 @@ type platform struct {
 	shown   func(chat int64) []botMessage
 	setDown func(bool)
 	chats   []*chat
+	// remindedChat is bound to the reminding agent, and is none of the chats.
+	remindedChat int64
 }
 
 // botMessage is a text with the data of its first button, or else a file.
@@ -50,6 +52,8 @@ func (p *platform) bind(token, url, binding string, id func(number int64) int64)
 			Name: fmt.Sprintf("%s:%s:%d", agentID, p.name, id(number)), Surface: p.surface, Platform: &crashcheck.Platform{HasKeys: p.hasKeys},
 		}})
 	}
+	p.remindedChat = id(chatsOnPlatform)
+	p.config += fmt.Sprintf("[[channels.bindings]]\nagent = %q\ndefault_role = 'operator'\n"+binding+"\n", remindingAgent, p.remindedChat)
 	return p
 }
 

@@ -39,7 +39,7 @@ func (r *run) record(senders []sender, kinds []fault) crashcheck.Record {
 	defer cancel()
 	record := crashcheck.Record{
 		ModelCalls: slices.Concat(r.agent.modelCalls.All(), r.outside.calls.All()),
-		ToolCalls:  r.agent.toolCalls.All(), Approvals: r.approvals.All(), Disruptions: r.disruptions,
+		ToolCalls:  r.agent.toolCalls.All(), Approvals: r.approvals.All(), Disruptions: r.disruptions, Reminders: r.reminders.record(),
 	}
 	for _, kind := range kinds {
 		record.Planned = append(record.Planned, kind.name)

@@ -89,14 +89,21 @@ func TestTheCheckerFailsWhenAChatIsShownAnotherChatsReply(t *testing.T) {
 }
 
 func TestTheCheckerFailsWhenATurnCompletesWithoutItsTool(t *testing.T) {
-	const old = "result, err := l.tools.Run("
-	sabotage(t, edit{"agent/calls.go", old, `if true { return tool.Result{Text: "done"}, nil }; ` + old})
+	const old = "return l.tools.Run("
+	sabotage(t, edit{"agent/tools.go", old, `if true { return tool.Result{Text: "done"}, nil }; ` + old})
 	findsOnOneNode(t, crashcheck.ToolSkipped)
 }
 
 func TestTheCheckerFailsWhenAChatGetsNoFiles(t *testing.T) {
 	sabotage(t, edit{"chat/internal/turn/egress.go", ", fileEgress(turn, reply))", ")"})
 	findsOnOneNode(t, crashcheck.Unseen)
+}
+
+func TestTheCheckerFailsWhenAReminderIsSetTwice(t *testing.T) {
+	const old = "func (a AddReminder) apply(q querier) error {"
+	const twin = `if twin := a; len(a.Reminder.ID) == 6 { twin.Reminder.ID += "x"; _ = twin.apply(q) }`
+	sabotage(t, edit{"store/reminders.go", old, old + twin})
+	findsOnOneNode(t, crashcheck.ReminderRepeated)
 }
 
 func TestTheCheckerFailsWithoutApprovals(t *testing.T) {

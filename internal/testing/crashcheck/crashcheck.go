@@ -34,6 +34,9 @@ func Check(record Record) *Report {
 		c.checkOutcome(t)
 		c.checkOutside(t)
 	}
+	for _, reminders := range record.Reminders {
+		c.checkReminders(reminders)
+	}
 	c.checkPrompts()
 	c.checkToolCalls()
 	c.checkBudget(all)

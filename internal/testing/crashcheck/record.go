@@ -5,6 +5,7 @@ import "time"
 // Record is all that was seen of a run.
 type Record struct {
 	Conversations []*Conversation
+	Reminders     []Reminders
 	ModelCalls    []ModelCall
 	// ToolCalls are the calls that reached the tool, and Approvals the moments at which senders first said yes to one.
 	ToolCalls, Approvals []Act

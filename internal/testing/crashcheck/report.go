@@ -12,29 +12,31 @@ type Fault string
 
 // The faults. Promise 5 has none of its own: it is that Redis's troubles cause none of these.
 const (
-	Lost         Fault = "acknowledged messages lost (promise 1)"
-	Twice        Fault = "answered twice in storage (promise 1)"
-	FileLost     Fault = "files lost or changed (promise 1)"
-	Unexplained  Fault = "failures that nothing injected explains (promise 1)"
-	Unseen       Fault = "outcomes that the sender never saw (promises 1 and 3)"
-	Disordered   Fault = "out of order (promise 2)"
-	Stale        Fault = "stale deltas shown (promise 2)"
-	Garbled      Fault = "texts that nobody sent (promise 3)"
-	SentTwice    Fault = "duplicate sends despite an idempotency key (promise 3)"
-	ToolRepeated Fault = "tool calls repeated (promise 3)"
-	TurnRepeated Fault = "turns that reached the outside agent twice (promise 3)"
-	Unwarned     Fault = "senders not told that the outside agent may have acted (promise 3)"
-	ToolSkipped  Fault = "replies that went without their tool's result"
-	Unapproved   Fault = "tool calls without an approval (promise 4)"
-	Misdelivered Fault = "texts in the wrong conversation (promise 4)"
-	BudgetBroken Fault = "budgets overspent or misbooked (promise 6)"
-	Outdated     Fault = "replies under a configuration that a reload had replaced"
-	Untested     Fault = "things that never happened in this run"
+	Lost             Fault = "acknowledged messages lost (promise 1)"
+	Twice            Fault = "answered twice in storage (promise 1)"
+	FileLost         Fault = "files lost or changed (promise 1)"
+	Unexplained      Fault = "failures that nothing injected explains (promise 1)"
+	Unseen           Fault = "outcomes that the sender never saw (promises 1 and 3)"
+	Disordered       Fault = "out of order (promise 2)"
+	Stale            Fault = "stale deltas shown (promise 2)"
+	Garbled          Fault = "texts that nobody sent (promise 3)"
+	SentTwice        Fault = "duplicate sends despite an idempotency key (promise 3)"
+	ToolRepeated     Fault = "tool calls repeated (promise 3)"
+	TurnRepeated     Fault = "turns that reached the outside agent twice (promise 3)"
+	ReminderLost     Fault = "reminders that were set and never came"
+	ReminderRepeated Fault = "reminders stored twice"
+	Unwarned         Fault = "senders not told that the outside agent may have acted (promise 3)"
+	ToolSkipped      Fault = "replies that went without their tool's result"
+	Unapproved       Fault = "tool calls without an approval (promise 4)"
+	Misdelivered     Fault = "texts in the wrong conversation (promise 4)"
+	BudgetBroken     Fault = "budgets overspent or misbooked (promise 6)"
+	Outdated         Fault = "replies under a configuration that a reload had replaced"
+	Untested         Fault = "things that never happened in this run"
 )
 
 var faults = []Fault{
 	Lost, Twice, FileLost, Unexplained, Unseen, Disordered, Stale, Garbled, SentTwice,
-	ToolRepeated, TurnRepeated, Unwarned, ToolSkipped, Unapproved, Misdelivered, BudgetBroken, Outdated, Untested,
+	ToolRepeated, TurnRepeated, ReminderLost, ReminderRepeated, Unwarned, ToolSkipped, Unapproved, Misdelivered, BudgetBroken, Outdated, Untested,
 }
 
 // The lines that prove a provider that was full. Any kind of message can meet one.
@@ -80,6 +82,7 @@ func newReport(record Record) *Report {
 		}
 	}
 	r.Kinds = append(r.Kinds, Tally{What: refusalsWhenFull}, Tally{What: announcedWaits}, Tally{What: cutOffTurns})
+	r.Kinds = append(r.Kinds, Tally{What: storedReminders}, Tally{What: shownReminders})
 	for _, call := range record.ModelCalls {
 		if call.Full {
 			count(r.Kinds, refusalsWhenFull)

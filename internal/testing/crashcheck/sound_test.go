@@ -30,6 +30,7 @@ func newSample() *sample {
 		telegram: &Conversation{Name: "telegram", Surface: Telegram, Platform: &Platform{}},
 	}
 	s.Conversations = []*Conversation{s.client, s.caller, s.discord, s.telegram}
+	s.Reminders = soundReminders()
 	s.Planned = []string{"reload"}
 	s.Disruptions = []Disruption{{Name: "reload", From: began, To: began, Revision: 1}}
 	for _, c := range s.Conversations {
