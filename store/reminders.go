@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -37,6 +38,20 @@ type ReminderDetail struct {
 // Turn has what a turn of the reminder's takes from the one that set it.
 func (r Reminder) Turn() Turn {
 	return Turn{ConversationID: r.ConversationID, Tenant: r.Tenant, Person: r.Person, UserID: r.UserID, AgentID: r.AgentID, Origin: r.Origin}
+}
+
+// ReminderMark is the metadata of a message that a reminder has sent.
+type ReminderMark struct {
+	ID     string `json:"reminder"`
+	Prompt bool   `json:"prompt,omitempty"`
+}
+
+// SentByReminder reads that mark. A platform may give a message any metadata, but cannot make it a scheduled one.
+func (m Message) SentByReminder() (mark ReminderMark, sent bool) {
+	if !m.Scheduled || json.Unmarshal(m.Metadata, &mark) != nil {
+		return ReminderMark{}, false
+	}
+	return mark, mark.ID != ""
 }
 
 const (

@@ -92,7 +92,7 @@ func (s *Service) ownConversation(ctx context.Context, d delivery) (ref conversa
 // message is the one with which the reminder's turn begins.
 func (d delivery) message(content string) store.Message {
 	r := d.reminder
-	metadata, _ := json.Marshal(map[string]string{"reminder": r.ID}) // strings always encode
+	metadata, _ := json.Marshal(store.ReminderMark{ID: r.ID, Prompt: r.Prompt}) // It always encodes.
 	detail := store.MessageDetail{Metadata: metadata, Scheduled: true, TimeZone: r.TimeZone, SenderID: r.UserID}
 	if o := r.Origin; o != nil {
 		detail.Channel, detail.ThreadID, detail.ChatName = o.Route.ChannelName, o.Route.ResponseTarget.ThreadID, o.ChatName
