@@ -18,7 +18,7 @@ export default {
     await button(bob, "Deny").waitFor();
     await see(lastReply(bob), "Reminder: Stand up");
     await button(bob, "Deny").click();
-    await see(bob, "got: This call was denied");
+    await see(bob, "This call was denied");
     await say(bob, "hello");
     await see(lastReply(bob), "re: hello");
     assert.equal(await bob.getByText("Reminder: Stand up").count(), 1);
