@@ -1919,6 +1919,10 @@ components:
         replaces: {type: string, description: The message that this one asks again or edits.}
         replaced: {type: boolean, description: A later turn has taken the place of this one.}
         startsOver: {type: boolean, description: "`/new` came just before it, so the model saw nothing earlier."}
+        reminder:
+          type: string
+          enum: [text, prompt]
+          description: A reminder sent this message. With `text` it only says that the reminder is due, and its reply is the reminder.
         thinking: {type: string, description: What the model showed of its reasoning.}
         fallbackFor: {type: string, description: "The model that was asked, as `provider/model`, if a fallback answered in its place."}
         outsideAgent: {type: string, description: "On a reply, the ID of the outside agent whose turn it was. Absent for the model loop."}

@@ -161,7 +161,18 @@ func messageView(m store.Message) rest.Message {
 		SenderID: string(m.SenderID), Channel: m.Channel, Attachments: m.Attachments, Usage: m.Usage, Error: m.Failure,
 		Truncated: m.Truncated, Filtered: m.Filtered, ToolCalls: m.ToolCalls(), Notices: m.Notices(),
 		SenderName: m.SenderName, ChatName: m.ChatName, Quotes: m.Quotes, Replaces: string(m.Replaces), Replaced: m.Replaced,
-		StartsOver: m.StartsOver, Thinking: m.Thinking(), FallbackFor: m.FallbackFor, OutsideAgent: m.OutsideAgent,
+		StartsOver: m.StartsOver, Thinking: m.Thinking(), FallbackFor: m.FallbackFor, OutsideAgent: m.OutsideAgent, Reminder: reminderOf(m),
+	}
+}
+
+func reminderOf(m store.Message) rest.MessageReminder {
+	switch mark, sent := m.SentByReminder(); {
+	case !sent:
+		return ""
+	case mark.Prompt:
+		return rest.MessageReminderPrompt
+	default:
+		return rest.MessageReminderText
 	}
 }
 

@@ -16,9 +16,13 @@ const isReplaced = `COALESCE((SELECT TRUE FROM replaced_turns
 const notReplaced = `(SELECT 1 FROM replaced_turns
 	WHERE replaced_turns.conversation_id = turns.conversation_id AND replaced_turns.seq = turns.seq) IS NULL`
 
+// notAnnounced is a condition on a row of turns. An announcement is never claimed, and answers no message before it.
+const notAnnounced = `(fence > 0 OR state <> 'completed')`
+
 // unanswered matches the turns of conversation $1 that are open, or were steered and wait for a later turn to answer them.
 const unanswered = `conversation_id = $1 AND (stop_reason = 'steered' OR (ended_at IS NULL AND NOT stop_requested)) AND seq > COALESCE((
-	SELECT seq FROM turns WHERE conversation_id = $1 AND ended_at IS NOT NULL AND stop_reason = '' ORDER BY seq DESC LIMIT 1), 0)`
+	SELECT seq FROM turns WHERE conversation_id = $1 AND ended_at IS NOT NULL AND stop_reason = '' AND ` + notAnnounced + `
+	ORDER BY seq DESC LIMIT 1), 0)`
 
 // Replacement names the turn whose place a new one takes.
 type Replacement struct {

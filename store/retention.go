@@ -23,7 +23,7 @@ type Retention struct {
 // expiredCredentialRetention is how long an expired token is still listed.
 const expiredCredentialRetention = 30 * 24 * time.Hour
 
-// Expire deletes what is older than its retention, and counts the rows. It spares unfinished turns and pending deliveries.
+// Expire deletes what is older than its retention, and counts the rows. It spares unfinished turns, reminders and pending deliveries.
 // It takes several transactions. Several nodes may call it at once.
 func (s *Store) Expire(ctx context.Context, keep Retention) (deleted int, err error) {
 	for _, kind := range []struct {
@@ -107,7 +107,8 @@ func expireUsageBatch(q querier, tenant, day string) (deleted int64, err error) 
 	return deleted, err
 }
 
-const idleConversation = ` created_at < $1 AND updated_at < $1 AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL)`
+const idleConversation = ` created_at < $1 AND updated_at < $1 AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL)
+	AND NOT EXISTS (SELECT 1 FROM reminders WHERE conversation_id = conversations.id)`
 
 // expireConversation looks again under the lock, since a message may have come meanwhile.
 func expireConversation(q querier, cutoff int64, ids []string) error {

@@ -66,5 +66,6 @@ func steer(q querier, t Turn) (bool, error) {
 // FirstSteered returns the number of the first in the row of steered or edited turns that ends just before t, or t's own if there is none.
 func (s *Store) FirstSteered(ctx context.Context, t Turn) (int64, error) {
 	return one(s.read(ctx), scalar[int64], `SELECT 1 + COALESCE((
-		SELECT seq FROM turns WHERE conversation_id = $1 AND seq < $2 AND stop_reason = '' ORDER BY seq DESC LIMIT 1), 0)`, t.ConversationID, t.Seq)
+		SELECT seq FROM turns WHERE conversation_id = $1 AND seq < $2 AND stop_reason = '' AND `+notAnnounced+`
+		ORDER BY seq DESC LIMIT 1), 0)`, t.ConversationID, t.Seq)
 }

@@ -160,6 +160,24 @@ func (e ConnectionState) Valid() bool {
 	}
 }
 
+// Defines values for MessageReminder.
+const (
+	MessageReminderPrompt MessageReminder = "prompt"
+	MessageReminderText   MessageReminder = "text"
+)
+
+// Valid indicates whether the value is a known member of the MessageReminder enum.
+func (e MessageReminder) Valid() bool {
+	switch e {
+	case MessageReminderPrompt:
+		return true
+	case MessageReminderText:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for MessageRole.
 const (
 	MessageRoleAssistant MessageRole = "assistant"
@@ -986,6 +1004,9 @@ type Message struct {
 	OutsideAgent string  `json:"outsideAgent,omitempty"`
 	Quotes       []Quote `json:"quotes,omitempty"`
 
+	// Reminder A reminder sent this message. With `text` it only says that the reminder is due, and its reply is the reminder.
+	Reminder MessageReminder `json:"reminder,omitempty"`
+
 	// Replaced A later turn has taken the place of this one.
 	Replaced bool `json:"replaced,omitempty"`
 
@@ -1016,6 +1037,9 @@ type Message struct {
 	// Usage Absent when the provider reported none.
 	Usage *Usage `json:"usage,omitempty"`
 }
+
+// MessageReminder A reminder sent this message. With `text` it only says that the reminder is due, and its reply is the reminder.
+type MessageReminder string
 
 // MessageRole defines model for Message.Role.
 type MessageRole string

@@ -78,9 +78,11 @@ export function TurnView({ turn, live, queued, found, replacer }: TurnProps) {
   const onChannel = !!prompt.channel && prompt.channel !== "api" && prompt.channel !== "desktop";
   const cards = useApprovalCards(id);
   const streamed = live && (live.ending || !reply) ? live : undefined;
+  if (prompt.reminder === "text") return <ReminderView turn={turn} found={found} />;
   return (
     <div class={found ? "turn found" : "turn"}>
       <Prompt content={prompt.content} files={prompt.attachments} quotes={prompt.quotes} replacer={replacer?.repeats ? undefined : replacer}>
+        {prompt.reminder && <span>Sent by a reminder</span>}
         {(onChannel || queued) && <span>{onChannel && <Origin prompt={prompt} />}{onChannel && queued && " · "}{queued && "Queued"}</span>}
       </Prompt>
       {!queued && (
@@ -92,6 +94,18 @@ export function TurnView({ turn, live, queued, found, replacer }: TurnProps) {
           {reply ? <Outcome reply={reply} replacer={replacer} /> : !waitsForApproval(id) && <div class="typing" role="img" aria-label="Answering"><i /><i /><i /></div>}
         </article>
       )}
+    </div>
+  );
+}
+
+/** Nobody wrote its message, and no agent its reply. */
+function ReminderView({ turn: { prompt, reply }, found }: Pick<TurnProps, "turn" | "found">) {
+  return (
+    <div class={found ? "turn found" : "turn"}>
+      <article class="reply" aria-label="Reminder">
+        {reply && <Markdown text={reply.content} />}
+        <footer>{reply && <CopyButton text={reply.content} label="Copy reminder" />}<span>Sent <Time at={prompt.createdAt} /></span></footer>
+      </article>
     </div>
   );
 }

@@ -3,11 +3,13 @@ import { answer, begin, button, finished, hostileName, lastReply, rest, row, say
 import { look } from "../looks.js";
 
 const remind = (details) => `remind ${JSON.stringify(details)}`;
+const lastReminder = (page) => page.getByRole("article", { name: "Reminder" }).last();
 
 export default {
   async "a reminder comes into the open conversation"({ bob }) {
     await begin(bob, remind({ text: "Water the *plants*", in: "1s" }));
-    await see(lastReply(bob), "Reminder: Water the *plants*");
+    await see(lastReminder(bob), "Reminder: Water the *plants*");
+    assert.equal(await bob.getByRole("article", { name: "Message" }).count(), 1);
     await look(bob, "reminder-delivered");
   },
 
@@ -16,7 +18,7 @@ export default {
     await see(lastReply(bob), "is set for");
     await say(bob, "deploy");
     await button(bob, "Deny").waitFor();
-    await see(lastReply(bob), "Reminder: Stand up");
+    await see(lastReminder(bob), "Reminder: Stand up");
     await button(bob, "Deny").click();
     await see(bob, "This call was denied");
     await say(bob, "hello");
