@@ -72,6 +72,8 @@ type stage struct {
 	browser string
 	// certificate, if set, puts the gateway behind a proxy that ends TLS.
 	certificate *testpeer.Certificate
+	// upstream is the gateway's address, for the proxies, which start before it.
+	upstream atomic.Value
 	// releases lets one held reply finish.
 	releases                  chan struct{}
 	toolRuns, visitsElsewhere atomic.Int64
@@ -117,6 +119,7 @@ func (s *stage) play(module string, fragments ...string) {
 		env = append(env, "NODE_EXTRA_CA_CERTS="+s.certificate.CertFile)
 	}
 	s.Gateway = harness.Start(t, append([]string{s.config}, fragments...)...)
+	s.upstream.Store(s.Addr)
 
 	// An order runs on the test's own goroutine, which alone may fail it.
 	orders, answers := make(chan *url.URL), make(chan any, 1)
@@ -218,7 +221,7 @@ func (s *stage) proxy() http.Handler {
 }
 
 func (s *stage) forward(r *httputil.ProxyRequest) {
-	r.Out.URL.Scheme, r.Out.URL.Host = "http", s.Addr
+	r.Out.URL.Scheme, r.Out.URL.Host = "http", s.upstream.Load().(string)
 	r.SetXForwarded()
 }
 

@@ -47,7 +47,7 @@ async function everyRequest(page) {
 
 /** The sound requests that this gateway must refuse, for want of the thing that they name or of a platform's credential. */
 const refusals = [
-  [/\$\{(APPROVAL_ID|DELIVERY_ID|CONNECT_TOKEN)|DELETE .*connections|connect\/callback/, /"not_found"|link is used/],
+  [/\$\{(APPROVAL_ID|DELIVERY_ID|CONNECT_TOKEN|FILE_TOKEN)|DELETE .*connections|connect\/callback/, /"not_found"|link is used/],
   [/SET_UP_TOKEN/, /link/],
   [/\/provision/, /cannot create chats/],
   [/\/hooks\//, /use POST|invalid_signature/],
@@ -76,7 +76,7 @@ async function thingsToActOn({ ada, bob }) {
     TOKEN_ID: (await rest(ada, "GET", "/api/me/tokens"))[0].id, USER_ID: (await rest(bob, "GET", "/api/me")).id,
     PAIRING_ID: (await rest(ada, "GET", "/api/admin/pairings"))[0].id, ATTACHMENT_ID: upload.id, SCHEDULE_ID: schedule.id,
     CHANNEL: "support", RECIPIENT_ID: "ada", CONNECTION_ID: "calendar",
-    APPROVAL_ID: "none", DELIVERY_ID: "none", SET_UP_TOKEN: "spent", CONNECT_TOKEN: "none", PARLEY_LOGIN_KEY: "none",
+    APPROVAL_ID: "none", DELIVERY_ID: "none", SET_UP_TOKEN: "spent", CONNECT_TOKEN: "none", FILE_TOKEN: "none", PARLEY_LOGIN_KEY: "none",
   };
 }
 

@@ -40,5 +40,6 @@ export const parameters = (agent: string): Record<string, Record<string, string 
   searchConversations: { q: "hello" },
   uploadAttachment: { name: "notes.txt" },
   uploadChannelAttachment: { name: "notes.txt" },
+  downloadLinkedFile: { token: new Variable("FILE_TOKEN") },
   getAgentAsModel: { id: agent },
 });
