@@ -47,7 +47,7 @@ async function everyRequest(page) {
 
 /** The sound requests that this gateway must refuse, for want of the thing that they name or of a platform's credential. */
 const refusals = [
-  [/\$\{(APPROVAL_ID|DELIVERY_ID|CONNECT_TOKEN|FILE_TOKEN)|DELETE .*connections|connect\/callback/, /"not_found"|link is used/],
+  [/\$\{(APPROVAL_ID|DELIVERY_ID|CONNECT_TOKEN|FILE_TOKEN|REMINDER_ID)|DELETE .*connections|connect\/callback/, /"not_found"|link is used/],
   [/SET_UP_TOKEN/, /link/],
   [/\/provision/, /cannot create chats/],
   [/\/hooks\//, /use POST|invalid_signature/],
@@ -56,7 +56,7 @@ const isForPlugins = (request) => request.includes("PARLEY_LOGIN_KEY");
 /** These run last, in this order, since each takes away what others need. */
 const last = [
   "post /api/admin/channels/{channel}/restart", "post /api/admin/channels/{channel}/stop", "delete /api/admin/pairings/{id}", "delete /api/admin/schedules/{id}",
-  "delete /api/surfaces/{id}", "delete /api/links/{id}", "delete /api/conversations/{id}", "delete /api/me/tokens/{id}", "post /api/me/password", "post /api/auth/sign-up/email", "post /api/auth/sign-out",
+  "delete /api/me/memories/{id}", "delete /api/surfaces/{id}", "delete /api/links/{id}", "delete /api/conversations/{id}", "delete /api/me/tokens/{id}", "post /api/me/password", "post /api/auth/sign-up/email", "post /api/auth/sign-out",
 ];
 const endless = "get /api/conversations/{id}/events";
 
@@ -75,8 +75,8 @@ async function thingsToActOn({ ada, bob }) {
     PARLEY_TOKEN: await tokenOf(ada), CONVERSATION_ID: conversationId, MESSAGE_ID: message.id, LINK_ID: link.id, SURFACE_ID: surface.id,
     TOKEN_ID: (await rest(ada, "GET", "/api/me/tokens"))[0].id, USER_ID: (await rest(bob, "GET", "/api/me")).id,
     PAIRING_ID: (await rest(ada, "GET", "/api/admin/pairings"))[0].id, ATTACHMENT_ID: upload.id, SCHEDULE_ID: schedule.id,
-    CHANNEL: "support", RECIPIENT_ID: "ada", CONNECTION_ID: "calendar",
-    APPROVAL_ID: "none", DELIVERY_ID: "none", SET_UP_TOKEN: "spent", CONNECT_TOKEN: "none", FILE_TOKEN: "none", PARLEY_LOGIN_KEY: "none",
+    CHANNEL: "support", RECIPIENT_ID: "ada", CONNECTION_ID: "calendar", MEMORY_ID: (await rest(ada, "POST", "/api/me/memories", { text: "a fact" })).id,
+    APPROVAL_ID: "none", DELIVERY_ID: "none", SET_UP_TOKEN: "spent", CONNECT_TOKEN: "none", FILE_TOKEN: "none", REMINDER_ID: "none", PARLEY_LOGIN_KEY: "none",
   };
 }
 

@@ -16,6 +16,8 @@ export const bodies = (agent: string): Record<string, Fields | undefined> => ({
   updateProfile: { name: me.value?.name ?? "Carol" },
   changePassword: { currentPassword: "your password", newPassword: "choose a password" },
   createToken: { name: "My script", scopes: ["chat", "read"], days: 30 },
+  createMemory: { text: "I am vegetarian" },
+  updateMemory: { text: "I am vegan" },
   createUser: { email: "dave@example.com", name: "Dave", role: "member" },
   updateUser: { role: "member" },
   chat: { content: "Hello", conversationId: "example" },
