@@ -130,7 +130,7 @@ func needsRebuild(err error) bool {
 		code := failure.Code() & 0xff
 		return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_ERROR || code == sqlite3.SQLITE_CONSTRAINT
 	}
-	return errors.Is(err, errOtherVersion) || errors.Is(err, errRemoved)
+	return errors.Is(err, errOtherVersion) || errors.Is(err, errRemoved) || errors.Is(err, errDamaged)
 }
 
 func removeDatabase(file string) error {

@@ -24,7 +24,10 @@ const (
 	batchFiles, batchBytes = 500, 2 << 20
 )
 
-var errRemoved = errors.New("the index was deleted")
+var (
+	errRemoved = errors.New("the index was deleted")
+	errDamaged = errors.New("a search found the index damaged")
+)
 
 // Run keeps the index in step with the folder until ctx ends.
 func (x *Index) Run(ctx context.Context) {
@@ -46,8 +49,11 @@ func (x *Index) Run(ctx context.Context) {
 		x.publish(state{failed: err != nil})
 		select {
 		case <-ctx.Done():
-		case <-x.damaged: // It was the old index's.
 		case <-time.After(pause - time.Since(began)):
+		}
+		select {
+		case <-x.damaged: // It was the old index's.
+		default:
 		}
 	}
 }
@@ -82,8 +88,8 @@ func (x *Index) follow(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case err := <-x.damaged:
-			return err
+		case <-x.damaged:
+			return errDamaged
 		case <-x.woken:
 		case <-time.After(pause):
 		}
@@ -181,9 +187,10 @@ func (f *follower) readFile(ctx context.Context, dir *folder.Folder, file folder
 	if err != nil {
 		return update{}, err
 	}
-	if content.Digest == "" {
+	switch content.Digest {
+	case "":
 		f.retryAt[file.Path] = time.Now().Add(retryAfter)
-	} else if content.Digest == known.digest {
+	case known.digest:
 		known.stamp = file.Stamp
 		return update{path: file.Path, record: &known, sameText: true}, nil
 	}

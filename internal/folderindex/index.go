@@ -65,8 +65,7 @@ type Index struct {
 	mask      func(string) string
 	logger    *slog.Logger
 	// woken asks for a listing now, and damaged for a new index.
-	woken   chan struct{}
-	damaged chan error
+	woken, damaged chan struct{}
 
 	mu    sync.Mutex
 	state state
@@ -90,7 +89,7 @@ type state struct {
 func New(source Source, documents *document.Reader, mask func(string) string, logger *slog.Logger) *Index {
 	return &Index{
 		Source: source, documents: documents, mask: mask, logger: logger.With("knowledge", source.Name),
-		woken: make(chan struct{}, 1), damaged: make(chan error, 1), caughtUp: make(chan struct{}), behindSince: time.Now(),
+		woken: make(chan struct{}, 1), damaged: make(chan struct{}, 1), caughtUp: make(chan struct{}), behindSince: time.Now(),
 	}
 }
 
@@ -146,7 +145,7 @@ func (x *Index) unavailable(ctx context.Context, err error) error {
 	x.logger.Warn("could not read the index of a knowledge folder", "event", "knowledge.failed", "error", err)
 	if needsRebuild(err) {
 		select {
-		case x.damaged <- err:
+		case x.damaged <- struct{}{}:
 		default:
 		}
 	}
