@@ -18,7 +18,7 @@ async function soonestFirst() {
 /** In the reminder's own zone, as its confirmation stated it. */
 function Next({ nextAt, timeZone }: Reminder) {
   const shown = new Date(nextAt).toLocaleString(undefined, { timeZone, weekday: "short", year: "numeric", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
-  return <time dateTime={nextAt}>{shown} ({timeZone})</time>;
+  return <>{shown}<small>{timeZone}</small></>;
 }
 
 function Repeats({ cron }: Reminder) {
@@ -28,7 +28,7 @@ function Repeats({ cron }: Reminder) {
 }
 
 function Where({ channel, chatName, conversationId }: Reminder) {
-  const place = channel === "api" ? "Conversation" : [chatName, channel].filter(Boolean).join(" on ");
+  const place = channel === "api" ? "Web" : [chatName, channel].filter(Boolean).join(" on ");
   return <span class="named">{conversationId ? <a href={href("chat", conversationId)}>{place}</a> : place}</span>;
 }
 
@@ -39,7 +39,7 @@ export function Reminders() {
   return (
     <Section title="Reminders" lead="Each comes where you asked for it.">
       <List from={reminders} empty={<Empty icon={AlarmClock} title="No reminders">To set one, ask an agent that has reminders: “remind me tomorrow at 9”.</Empty>} columns={{
-        Reminder: (row) => <span class="named"><strong>{row.text}</strong> {row.prompt && <Badge>prompt</Badge>}</span>,
+        Reminder: (row) => <><span dir="auto">{row.text}</span> {row.prompt && <Badge>prompt</Badge>}</>,
         Next: (row) => <Next {...row} />,
         Repeats: (row) => <Repeats {...row} />,
         Where: (row) => <Where {...row} />,
