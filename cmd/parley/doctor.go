@@ -57,7 +57,7 @@ type doctor struct {
 
 func doctorCommand() *cobra.Command {
 	return listing(&cobra.Command{
-		Use: "doctor", Short: "Check storage, the file reader, models, outside agents, tools, channels and the public address", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Check storage, the file reader, models, outside agents, tools, knowledge, channels and the public address", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := diagnose(cmd)
 			err := printList(cmd, findings, "STATUS\tCHECK\tDETAIL", func(f finding) []string { return []string{f.Status, f.Check, f.Detail} })
