@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/chat/internal/approval"
@@ -14,10 +13,7 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-const (
-	maxSearchLength = 500
-	maxTitleLength  = 200
-)
+const maxTitleLength = 200
 
 // Agents lists the agents that the user may talk to, in the order of the configuration. It needs the read scope.
 func (s *Service) Agents(who auth.Principal) ([]config.Agent, error) {
@@ -239,11 +235,8 @@ func (s *Service) Search(ctx context.Context, who auth.Principal, text string, l
 
 // SearchBatches is Search, to be read a batch at a time.
 func (s *Service) SearchBatches(ctx context.Context, who auth.Principal, text string, limit, offset int) (batch.List[store.SearchHit], error) {
-	if err := who.Require(auth.ScopeRead); err != nil {
-		return nil, err
-	}
-	text = strings.TrimSpace(text)
-	if err := wire.CheckLabel("q", text, maxSearchLength); err != nil {
+	text, err := checkSearch(who, text)
+	if err != nil {
 		return nil, err
 	}
 	return s.conversations.Search(ctx, who, text, limit, offset)

@@ -8,7 +8,6 @@ import (
 	"github.com/parley/parley/chat"
 	"github.com/parley/parley/server/rest"
 	"github.com/parley/parley/store"
-	"github.com/parley/parley/wire"
 )
 
 // ListConversations lists the caller's conversations.
@@ -100,28 +99,6 @@ func (s *Server) ListMessages(c echo.Context, id string, params rest.ListMessage
 		return err
 	}
 	return writeBatches(s, c, page, messageView)
-}
-
-// SearchConversations finds the caller's messages that contain a text.
-// It serves GET /api/conversations/search.
-func (s *Server) SearchConversations(c echo.Context, params rest.SearchConversationsParams) error {
-	limit, err := pageSize(params.Limit)
-	if err != nil {
-		return err
-	}
-	if params.Offset < 0 {
-		return wire.Errorf(wire.CodeInvalidRequest, "offset cannot be negative")
-	}
-	hits, err := s.deps.Chat.SearchBatches(c.Request().Context(), caller(c), params.Q, limit, params.Offset)
-	if err != nil {
-		return err
-	}
-	return writeBatches(s, c, hits, func(hit store.SearchHit) rest.SearchHit {
-		return rest.SearchHit{
-			ConversationID: string(hit.ConversationID), ConversationName: hit.ConversationName, ConversationTitle: hit.ConversationTitle,
-			MessageID: string(hit.ID), Role: rest.SearchHitRole(roleOf(hit.Message)), Content: hit.Content, CreatedAt: hit.CreatedAt,
-		}
-	})
 }
 
 // ListModels lists each agent's models.

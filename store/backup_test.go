@@ -20,6 +20,8 @@ func seededSQLite(t *testing.T) (f fixture, dir string) {
 	f.seed(conn, 20)
 	// The seeds suit both databases, which have no way to write bytes in common.
 	f.must(f.writeOne(t.Context(), `UPDATE attachment_chunks SET data = CAST(data AS BLOB)`))
+	f.must(f.writeOne(t.Context(), `UPDATE search_pages SET data = CAST(data AS BLOB)`))
+	f.must(f.writeOne(t.Context(), `UPDATE search_segments SET lengths = CAST(lengths AS BLOB)`))
 	return f, dir
 }
 

@@ -51,17 +51,19 @@ func (c *Conversation) columns() []any {
 }
 
 // upsertConversation creates or locks the conversation with c's key, and adds newTurns to its count.
-// The owner and the agent follow c; the title is set only once.
+// The owner and the agent follow c; the title is set only once. A new owner's index of words has none of it yet.
 func upsertConversation(q querier, c Conversation, newTurns int64) (Conversation, error) {
 	return one(q, (*Conversation).columns, `
-		INSERT INTO conversations (id, key, tenant, owner_id, name, channel, title, agent_id, last_seq, created_at, updated_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now_ms(), now_ms())
+		INSERT INTO conversations (id, key, tenant, owner_id, name, channel, title, agent_id, last_seq, guest, created_at, updated_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now_ms(), now_ms())
 		ON CONFLICT (key) DO UPDATE SET
 			last_seq = conversations.last_seq + excluded.last_seq, updated_at = excluded.updated_at,
-			owner_id = excluded.owner_id, agent_id = excluded.agent_id,
+			owner_id = excluded.owner_id, guest = excluded.guest, agent_id = excluded.agent_id,
+			indexed_seq = CASE WHEN conversations.owner_id = excluded.owner_id THEN conversations.indexed_seq ELSE 0 END,
+			indexed_title = CASE WHEN conversations.owner_id = excluded.owner_id THEN conversations.indexed_title ELSE '' END,
 			title = CASE WHEN conversations.title = '' THEN excluded.title ELSE conversations.title END
 		RETURNING `+conversationColumns,
-		c.ID, c.Key, c.Tenant, c.OwnerID, c.Name, c.Channel, c.Title, c.AgentID, newTurns)
+		c.ID, c.Key, c.Tenant, c.OwnerID, c.Name, c.Channel, c.Title, c.AgentID, newTurns, c.guest())
 }
 
 // ErrNoConversation refuses a write that must not create its conversation.

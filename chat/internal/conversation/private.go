@@ -19,7 +19,7 @@ func IsPrivate(ctx context.Context, st *store.Store, c store.Conversation, user 
 	if c.OwnerID == "" {
 		return origin != nil, nil
 	}
-	if c.OwnerID != user || !isOwnersAlone(c) {
+	if c.OwnerID != user || !IsOwnersAlone(c) {
 		return false, nil
 	}
 	if !c.Mirrored {
@@ -32,9 +32,9 @@ func IsPrivate(ctx context.Context, st *store.Store, c store.Conversation, user 
 	return !slices.ContainsFunc(attached, func(s store.Surface) bool { return !s.Chat.Source.Direct }), nil
 }
 
-// isOwnersAlone tells a user's conversation from one that they own as a service user, in which other people speak.
+// IsOwnersAlone tells a user's conversation from one that they own as a service user, in which other people speak.
 // Of a channel's conversations, only that of a linked sender's direct chat has its owner at the end of its key: see chatKey.
-func isOwnersAlone(c store.Conversation) bool {
+func IsOwnersAlone(c store.Conversation) bool {
 	const linkedKeyParts = 5
 	var key []string
 	if json.Unmarshal([]byte(c.Key), &key) != nil || len(key) == 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/parley/parley/auth"
 	"github.com/parley/parley/config"
 	"github.com/parley/parley/internal/batch"
+	"github.com/parley/parley/internal/words"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -56,6 +57,15 @@ func (s *Service) Search(ctx context.Context, who auth.Principal, text string, l
 	mayHide := s.rulesMayHide()
 	readable := func(c store.Conversation) bool { return !mayHide || s.mayRead(who, c) }
 	return s.Store.SearchBatches(ctx, who.UserID, readable, text, limit, offset)
+}
+
+// SearchWords finds the user's messages and titles that have any of a text's words, best first. The offset is as in Search.
+func (s *Service) SearchWords(ctx context.Context, who auth.Principal, text string, limit, offset int) (store.WordHits, error) {
+	want := store.WordSearch{Scope: string(who.UserID), Terms: words.Query(text), Limit: limit, Offset: offset}
+	if s.rulesMayHide() {
+		want.InConversation = func(c store.Conversation) bool { return s.mayRead(who, c) }
+	}
+	return s.Store.SearchWords(ctx, want)
 }
 
 // CheckFileReadable refuses a file that the user has only in conversations which they may not read.

@@ -3,7 +3,7 @@ import { Fragment } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Schemas, api, byId, call } from "../api";
 import { plural } from "../format";
-import { go, redirect } from "../router";
+import { go, redirect, route } from "../router";
 import { Alert, Empty } from "../ui/controls";
 import { Field, ask, confirm, openDialog } from "../ui/form";
 import { TitleBar } from "../ui/page";
@@ -51,6 +51,7 @@ export function Chat({ id, foundId }: { id: string; foundId?: string }) {
   const unsent = outbox.value.filter(({ request, messageId }) => request.conversationId === id && !turns.some((turn) => turn.prompt.id === messageId));
   const running = turns.find((turn) => !turn.reply);
   const found = foundId ? turns.findIndex(({ prompt, reply }) => prompt.id === foundId || reply?.id === foundId) : -1;
+  const foundWords = route.value[3];
   const edited = turns.findIndex(({ prompt }) => edits.peek()[prompt.id]);
   const { first, showEarlier } = useFirstShown(turns.length, found < 0 ? edited : found);
   // What came before the last /new cannot be asked again.
@@ -64,12 +65,13 @@ export function Chat({ id, foundId }: { id: string; foundId?: string }) {
   return (
     <>
       <TitleBar title={conversation?.title || (gone ? "Not found" : "Conversation")}>{conversation && <Options conversation={conversation} changed={() => thread.sync()} />}</TitleBar>
-      <Transcript sent={unsent.at(-1)?.id} found={found < 0 ? undefined : foundId} showEarlier={showEarlier}>
+      <Transcript sent={unsent.at(-1)?.id} found={found < 0 ? undefined : `${foundId}/${foundWords}`} showEarlier={showEarlier}>
         {turns.slice(first).map((turn, i) => (
           <Fragment key={turn.id}>
             {turn.prompt.startsOver && <Divider />}
             <TurnView
-              turn={turn} live={thread.live.value[turn.id]} queued={!turn.reply && turn !== running} found={turn === turns[found]}
+              turn={turn} live={thread.live.value[turn.id]} queued={!turn.reply && turn !== running}
+              found={turn === turns[found] ? { id: foundId, words: foundWords } : undefined}
               replacer={turn.reply && first + i >= firstReplaceable ? replacerOf(thread, turn, turns.length - 1 - first - i) : undefined}
             />
           </Fragment>

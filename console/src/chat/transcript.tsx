@@ -42,6 +42,9 @@ export function Transcript({ sent, found, showEarlier, children }: Props) {
     if (!found) return;
     position.following = false;
     scroller.current?.querySelector(".found")?.scrollIntoView();
+    // In a long turn, the words may be far below its start.
+    const mark = scroller.current?.querySelector(".found mark");
+    if (mark && mark.getBoundingClientRect().bottom > (scroller.current?.getBoundingClientRect().bottom ?? 0)) mark.scrollIntoView({ block: "center" });
   }, [found]);
   // The turn that was first stays where it was, and takes the focus from the button that is now far above.
   useLayoutEffect(() => {

@@ -9,6 +9,7 @@ import { InChat, Named } from "../ui/names";
 import { UnreadApprovals, useApprovalCards, waitsForApproval } from "./approval";
 import { edits } from "./drafts";
 import { Files } from "./files";
+import { Marked, placesOf, useMarksInReply } from "./marks";
 import { answererOf, modelName } from "./model";
 import { Notices } from "./notices";
 import { Editor, type Replacer, askAgain, closeEdit } from "./replace";
@@ -19,12 +20,14 @@ interface PromptProps {
   content: string;
   files?: Schemas["Attachment"][];
   quotes?: Schemas["Quote"][];
+  /** The words that a search found in it. */
+  words?: string;
   /** Lets it be edited. */
   replacer?: Replacer;
   children?: ComponentChildren;
 }
 
-export function Prompt({ content, files, quotes = [], replacer, children }: PromptProps) {
+export function Prompt({ content, files, quotes = [], words, replacer, children }: PromptProps) {
   const edit = replacer && edits.value[replacer.messageId];
   const editButton = useRef<HTMLButtonElement>(null);
   function stopEditing() {
@@ -35,7 +38,7 @@ export function Prompt({ content, files, quotes = [], replacer, children }: Prom
     <article class="prompt" aria-label="Message">
       {quotes.length > 0 && <div class="quotes">{quotes.map((quote, i) => <Quote key={i} quote={quote} />)}</div>}
       <Files files={files} />
-      {edit ? <Editor text={edit.text} replacer={replacer} close={stopEditing} /> : content && <div class="bubble" dir="auto">{content}</div>}
+      {edit ? <Editor text={edit.text} replacer={replacer} close={stopEditing} /> : content && <div class="bubble" dir="auto"><Marked text={content} marks={placesOf(words, content)} /></div>}
       <footer>
         {children}
         {content && <CopyButton text={content} label="Copy message" />}
@@ -66,7 +69,8 @@ interface TurnProps {
   turn: Turn;
   live?: Live;
   queued: boolean;
-  found: boolean;
+  /** Set if a search found one of its messages. The words have a line each. */
+  found?: { id?: string; words?: string };
   /** Set if it can be asked again. */
   replacer?: Replacer;
 }
@@ -78,15 +82,19 @@ export function TurnView({ turn, live, queued, found, replacer }: TurnProps) {
   const onChannel = !!prompt.channel && prompt.channel !== "api" && prompt.channel !== "desktop";
   const cards = useApprovalCards(id);
   const streamed = live && (live.ending || !reply) ? live : undefined;
-  if (prompt.reminder === "text") return <ReminderView turn={turn} found={found} />;
+  const replyElement = useMarksInReply(found?.id === reply?.id ? found?.words : undefined);
+  if (prompt.reminder === "text") return <ReminderView turn={turn} found={!!found} />;
   return (
     <div class={found ? "turn found" : "turn"}>
-      <Prompt content={prompt.content} files={prompt.attachments} quotes={prompt.quotes} replacer={replacer?.repeats ? undefined : replacer}>
+      <Prompt
+        content={prompt.content} files={prompt.attachments} quotes={prompt.quotes} words={found?.id === prompt.id ? found.words : undefined}
+        replacer={replacer?.repeats ? undefined : replacer}
+      >
         {prompt.reminder && <span>Sent by a reminder</span>}
         {(onChannel || queued) && <span>{onChannel && <Origin prompt={prompt} />}{onChannel && queued && " · "}{queued && "Queued"}</span>}
       </Prompt>
       {!queued && (
-        <article class="reply" aria-label="Reply" aria-busy={!reply}>
+        <article ref={replyElement} class="reply" aria-label="Reply" aria-busy={!reply}>
           {streamed ? streamedReply(streamed, prompt, cards) : storedReply(turn, cards)}
           {!reply && live && mayBeAsking(live.parts) && <UnreadApprovals />}
           <Files files={reply ? reply.attachments : live?.files} />

@@ -164,7 +164,7 @@ export const chat = {
   },
 
   async "conversations are searched, renamed and deleted"({ bob }) {
-    await bob.getByLabel("Search messages").fill("RE: AND THEN");
+    await bob.getByLabel("Search messages").fill('"RE: AND THEN"');
     await bob.getByRole("link", { name: "hold on re: and then" }).click();
     await see(bob.locator(".found"), "re: and then");
     await look(bob, "search");

@@ -1,0 +1,126 @@
+package postings
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// BM25's parameters, as SQLite has them.
+const (
+	k1 = 1.2
+	b  = 0.75
+)
+
+// Segment is as much of a segment as one query needs.
+type Segment struct {
+	Lengths Lengths
+	// Lists has one for each term of the query.
+	Lists []List
+
+	hasHidden bool
+}
+
+// Hide leaves out count documents, from first on.
+func (s *Segment) Hide(first, count int) {
+	clear(s.Lengths[min(2*first, len(s.Lengths)):min(2*(first+count), len(s.Lengths))])
+	s.hasHidden = true
+}
+
+func (s *Segment) docsWith(term int) (count int) {
+	if !s.hasHidden {
+		return s.Lists[term].count
+	}
+	for doc := range s.Lists[term].all {
+		if s.Lengths.of(doc) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// Hit is a document that has a term of the query.
+type Hit struct {
+	Segment, Doc int
+	score        float32
+}
+
+// Ranking has the score of each document of each segment. It is 0 for one that is no hit, or has been taken.
+type Ranking [][]float32
+
+// Rank scores the documents for a query of so many terms.
+func Rank(segments []Segment, terms int) Ranking {
+	docs, averageLength := measure(segments)
+	weights := make([]float32, terms)
+	for term := range weights {
+		having := 0
+		for i := range segments {
+			having += segments[i].docsWith(term)
+		}
+		weights[term] = float32(rarity(docs, having) * (k1 + 1))
+	}
+	perTerm := float32(k1 * b / averageLength)
+	ranking := make(Ranking, len(segments))
+	for i, segment := range segments {
+		scores := make([]float32, segment.Lengths.Docs())
+		for term, weight := range weights {
+			for doc, frequency := range segment.Lists[term].all {
+				if length := segment.Lengths.of(doc); length > 0 {
+					scores[doc] += weight * float32(frequency) / (float32(frequency) + k1*(1-b) + perTerm*float32(length))
+				}
+			}
+		}
+		ranking[i] = scores
+	}
+	return ranking
+}
+
+func measure(segments []Segment) (docs int, averageLength float64) {
+	total := 0
+	for _, segment := range segments {
+		for doc := range segment.Lengths.Docs() {
+			length := segment.Lengths.of(doc)
+			total += length
+			docs += min(length, 1)
+		}
+	}
+	return docs, float64(total) / float64(max(docs, 1))
+}
+
+// rarity is the inverse document frequency. SQLite gives one tiny weight to every term that half of the documents have.
+// Here the rarer of those still weighs more, which matters among a few documents.
+func rarity(docs, having int) float64 {
+	const tiny = 1e-4
+	odds := (float64(docs-having) + 0.5) / (float64(having) + 0.5)
+	return max(math.Log(odds), tiny*math.Log1p(odds))
+}
+
+// Take removes the best count hits and returns them, best first. Of two that are equal, the later one is better.
+func (r Ranking) Take(count int) []Hit {
+	var best []Hit
+	var floor float32
+	for segment, scores := range slices.Backward(r) {
+		for doc, score := range slices.Backward(scores) {
+			if score <= floor {
+				continue
+			}
+			best = append(best, Hit{segment, doc, score})
+			if len(best) == 2*count {
+				best = bestOf(best, count)
+				floor = best[count-1].score
+			}
+		}
+	}
+	best = bestOf(best, count)
+	for _, hit := range best {
+		r[hit.Segment][hit.Doc] = 0
+	}
+	return best
+}
+
+func bestOf(hits []Hit, count int) []Hit {
+	slices.SortFunc(hits, func(x, y Hit) int {
+		return cmp.Or(cmp.Compare(y.score, x.score), cmp.Compare(y.Segment, x.Segment), cmp.Compare(y.Doc, x.Doc))
+	})
+	return hits[:min(count, len(hits))]
+}

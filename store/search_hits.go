@@ -1,0 +1,112 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/parley/parley/internal/batch"
+	"github.com/parley/parley/internal/postings"
+	"github.com/parley/parley/internal/words"
+)
+
+// maxMarks bounds the places that a hit lists.
+const maxMarks = 1000
+
+// page goes down the ranking until it has enough hits. The index may be behind, so each is checked against what is stored now.
+func (w *wordSearch) page(ranking postings.Ranking) (page []batch.Row[string], err error) {
+	const spare, most = 8, 5000
+	seen := map[string]bool{}
+	for count := min(w.Offset, most) + w.Limit + spare; len(page) < w.Limit; count = min(4*count, most) {
+		hits := ranking.Take(count)
+		found, err := w.messagesOf(hits)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range found {
+			if !seen[row.Key] && len(seen) >= w.Offset && len(page) < w.Limit {
+				page = append(page, row)
+			}
+			seen[row.Key] = true
+		}
+		if len(hits) < count {
+			break
+		}
+	}
+	return page, nil
+}
+
+// locate returns each hit's rank, conversation and position, unless its conversation is deleted.
+func (w *wordSearch) locate(hits []postings.Hit) (places [][]any, err error) {
+	var indexed [][]any
+	for rank, hit := range hits {
+		if hit.Segment < len(w.stored) {
+			indexed = append(indexed, []any{rank, w.stored[hit.Segment], hit.Doc})
+			continue
+		}
+		p := w.backlog[hit.Segment-len(w.stored)]
+		places = append(places, []any{rank, p.conversation, p.first + int64(hit.Doc)})
+	}
+	if len(indexed) == 0 {
+		return places, nil
+	}
+	type place struct {
+		rank, position int64
+		conversation   string
+	}
+	err = each(w.q, func(p *place) []any { return []any{&p.rank, &p.conversation, &p.position} }, func(p place) bool {
+		places = append(places, []any{p.rank, p.conversation, p.position})
+		return true
+	}, `SELECT n, conversation_id, first_position + doc - first_doc
+		FROM `+w.q.givenRows("n BIGINT", "segment TEXT", "doc BIGINT")+` CROSS JOIN search_parts
+		WHERE segment_id = given.segment AND conversation_id IS NOT NULL
+			AND first_doc = (SELECT MAX(first_doc) FROM search_parts WHERE segment_id = given.segment AND first_doc <= given.doc)`, asJSON{indexed})
+	return places, err
+}
+
+// messagesOf returns the messages of the hits that still hold, in their order.
+func (w *wordSearch) messagesOf(hits []postings.Hit) (rows []batch.Row[string], err error) {
+	places, err := w.locate(hits)
+	if err != nil || len(places) == 0 {
+		return nil, err
+	}
+	type match struct {
+		row      batch.Row[string]
+		position int64
+		title    string
+		turn     Turn
+	}
+	matches, err := all(w.q, func(m *match) []any {
+		return append(sizedKey(&m.row), &m.position, &m.title, &m.turn.ConversationID, &m.turn.Seq, &m.turn.Person, asJSON{&m.turn.Origin})
+	}, `SELECT hit.id, `+messageBytes+`, given.place, title, turns.conversation_id, turns.seq, turns.person, turns.origin
+		FROM `+w.q.givenRows("n BIGINT", "conversation TEXT", "place BIGINT")+` CROSS JOIN conversations CROSS JOIN messages AS hit CROSS JOIN turns
+		WHERE conversations.id = given.conversation AND `+scopeOf+` = $2
+			AND hit.id = (SELECT id FROM messages WHERE conversation_id = given.conversation AND position >= given.place AND NOT `+isReplaced+`
+				ORDER BY position LIMIT 1)
+			AND given.place IN (hit.position, $3) AND turns.conversation_id = hit.conversation_id AND turns.seq = hit.position / 2
+		ORDER BY n`, asJSON{places}, w.Scope, titlePosition)
+	for _, m := range matches {
+		renamed := m.position == titlePosition && len(words.Find(m.title, w.Terms, 1)) == 0
+		if !renamed && (w.InTurn == nil || w.InTurn(m.turn)) {
+			rows = append(rows, m.row)
+		}
+	}
+	return rows, err
+}
+
+func (s *Store) wordHits(page []batch.Row[string], terms []string) batch.List[WordHit] {
+	return batch.Split(page, func(ctx context.Context, ids []string) ([]WordHit, error) {
+		hits, err := all(s.read(ctx), (*WordHit).columns, `SELECT `+messageColumns+`, conversations.name, conversations.title, conversations.agent_id
+			FROM messages JOIN conversations ON conversations.id = messages.conversation_id WHERE messages.id`+inKeys, asJSON{ids})
+		ranks := map[string]int{}
+		for rank, id := range ids {
+			ranks[id] = rank
+		}
+		slices.SortFunc(hits, func(a, b WordHit) int { return cmp.Compare(ranks[string(a.ID)], ranks[string(b.ID)]) })
+		for i, hit := range hits {
+			hits[i].Marks = words.Find(hit.Content, terms, maxMarks)
+			hits[i].TitleMarks = words.Find(hit.ConversationTitle, terms, maxMarks)
+		}
+		return hits, err
+	})
+}
