@@ -83,7 +83,7 @@ export function TurnView({ turn, live, queued, found, replacer }: TurnProps) {
   const cards = useApprovalCards(id);
   const streamed = live && (live.ending || !reply) ? live : undefined;
   const replyElement = useMarksInReply(found?.id === reply?.id ? found?.words : undefined);
-  if (prompt.reminder === "text") return <ReminderView turn={turn} found={!!found} />;
+  if (prompt.reminder === "text") return <ReminderView turn={turn} found={found} />;
   return (
     <div class={found ? "turn found" : "turn"}>
       <Prompt
@@ -108,9 +108,10 @@ export function TurnView({ turn, live, queued, found, replacer }: TurnProps) {
 
 /** Nobody wrote its message, and no agent its reply. */
 function ReminderView({ turn: { prompt, reply }, found }: Pick<TurnProps, "turn" | "found">) {
+  const element = useMarksInReply(found?.words);
   return (
     <div class={found ? "turn found" : "turn"}>
-      <article class="reply" aria-label="Reminder">
+      <article ref={element} class="reply" aria-label="Reminder">
         {reply && <Markdown text={reply.content} />}
         <footer>{reply && <CopyButton text={reply.content} label="Copy reminder" />}<span>Sent <Time at={prompt.createdAt} /></span></footer>
       </article>
