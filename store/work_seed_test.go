@@ -27,8 +27,8 @@ var seeds = []string{
 	`conversations (id, key, tenant, owner_id, name, channel, title, agent_id, last_seq, created_at, updated_at) VALUES
 		('long', 'long', 't', 'ada', 'long', 'irc', '', 'a', 10000000, NEVER, NEVER), ('old', 'old', 't', 'zoe', 'old', '', '', 'a', 0, 0, 0)`,
 	`turns (conversation_id, seq, id, sender, user_id, correlation_id, origin, agent_id, model, thinking, context_from, state, created_at,
-			ended_at, person, tenant, native_key)
-		SELECT conversation, i, k, 'ada', 'ada', k, 'null', 'a', '', '', 1, 'completed', i, i, 'ada', 't', CASE WHEN i = 1 THEN k ELSE 'same' END FROM n`,
+			ended_at, person, tenant, native_key, fence)
+		SELECT conversation, i, k, 'ada', 'ada', k, 'null', 'a', '', '', 1, 'completed', i, i, 'ada', 't', CASE WHEN i = 1 THEN k ELSE 'same' END, 1 FROM n`,
 	`messages (id, conversation_id, position, turn_id, status, created_at, detail, content) SELECT k, conversation, 2 * i, k, '', i, '{}', 'text' FROM n`,
 	`deleted_conversations (number, id) SELECT i, k FROM n`,
 	`deletion_count (id, total) SELECT 1, MAX(i) FROM n`,
