@@ -74,20 +74,21 @@ func (w *wordSearch) messagesOf(hits []postings.Hit) (rows []batch.Row[string], 
 		row      batch.Row[string]
 		position int64
 		title    string
+		scope    string
 		turn     Turn
 	}
 	matches, err := all(w.q, func(m *match) []any {
-		return append(sizedKey(&m.row), &m.position, &m.title, &m.turn.ConversationID, &m.turn.Seq, &m.turn.Person, asJSON{&m.turn.Origin})
-	}, `SELECT hit.id, `+messageBytes+`, given.place, title, turns.conversation_id, turns.seq, turns.person, turns.origin
+		return append(sizedKey(&m.row), &m.position, &m.title, &m.scope, &m.turn.ConversationID, &m.turn.Seq, &m.turn.Person, asJSON{&m.turn.Origin})
+	}, `SELECT hit.id, `+messageBytes+`, given.place, title, `+scopeOf+`, turns.conversation_id, turns.seq, turns.person, turns.origin
 		FROM `+w.q.givenRows("n BIGINT", "conversation TEXT", "place BIGINT")+` CROSS JOIN conversations CROSS JOIN messages AS hit CROSS JOIN turns
-		WHERE conversations.id = given.conversation AND `+scopeOf+` = $2
+		WHERE conversations.id = given.conversation
 			AND hit.id = (SELECT id FROM messages WHERE conversation_id = given.conversation AND position >= given.place AND NOT `+isReplaced+`
 				ORDER BY position LIMIT 1)
-			AND given.place IN (hit.position, $3) AND turns.conversation_id = hit.conversation_id AND turns.seq = hit.position / 2
-		ORDER BY n`, asJSON{places}, w.Scope, titlePosition)
+			AND given.place IN (hit.position, $2) AND turns.conversation_id = hit.conversation_id AND turns.seq = hit.position / 2
+		ORDER BY n`, asJSON{places}, titlePosition)
 	for _, m := range matches {
 		renamed := m.position == titlePosition && len(words.Find(m.title, w.Terms, 1)) == 0
-		if !renamed && (w.InTurn == nil || w.InTurn(m.turn)) {
+		if m.scope == w.Scope && !renamed && (w.InTurn == nil || w.InTurn(m.turn)) {
 			rows = append(rows, m.row)
 		}
 	}

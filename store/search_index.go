@@ -92,7 +92,7 @@ type indexChange struct {
 	// before is the scope's segments, as they were before anything else was read.
 	before   []segment
 	replaced []string
-	// advances has a conversation's ID, its indexed_seq before and after, and its title.
+	// advances has a conversation's ID, its scope, its indexed_seq before and after, and its title.
 	advances [][]any
 }
 
@@ -102,7 +102,9 @@ func (c *indexChange) readAgain(q querier) error {
 		part
 		opening, scope string
 	}
-	parts, err := all(q, func(p *stored) []any { return []any{&p.conversation, &p.first, &p.last, &p.title, &p.opening, &p.scope} }, `
+	parts, err := all(q, func(p *stored) []any {
+		return []any{&p.conversation, &p.first, &p.last, &p.title, &p.opening, &p.scope}
+	}, `
 		SELECT conversation_id, first_position, last_position, indexed_title, `+openingOf+`, `+scopeOf+`
 		FROM search_parts CROSS JOIN conversations WHERE segment_id`+inKeys+` AND conversations.id = conversation_id
 		ORDER BY conversation_id, first_position`, asJSON{c.replaced})
@@ -143,7 +145,7 @@ func (c *indexChange) readBacklog(q querier) error {
 				break
 			}
 		}
-		c.advances = append(c.advances, []any{b.ID, b.indexedSeq, through, b.Title})
+		c.advances = append(c.advances, []any{b.ID, c.scope, b.indexedSeq, through, b.Title})
 		if c.weight >= segmentWeight {
 			break
 		}
@@ -208,9 +210,10 @@ func (c *indexChange) advance(q querier) error {
 	if len(c.advances) == 0 {
 		return nil
 	}
+	// With the scope as a constant, PostgreSQL may go through every conversation to find it.
 	advanced, err := q.exec(`UPDATE conversations SET indexed_seq = given.new_seq, indexed_title = given.new_title
-		FROM `+q.givenRows("conversation TEXT", "old_seq BIGINT", "new_seq BIGINT", "new_title TEXT")+`
-		WHERE id = given.conversation AND indexed_seq = given.old_seq AND `+scopeOf+` = $2`, asJSON{c.advances}, c.scope)
+		FROM `+q.givenRows("conversation TEXT", "scope TEXT", "old_seq BIGINT", "new_seq BIGINT", "new_title TEXT")+`
+		WHERE id = given.conversation AND indexed_seq = given.old_seq AND `+scopeOf+` = given.scope`, asJSON{c.advances})
 	if err == nil && advanced != int64(len(c.advances)) {
 		return errOvertaken
 	}

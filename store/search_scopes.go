@@ -52,8 +52,8 @@ func (s *Store) nameGuests(ctx context.Context) (bool, error) {
 		rows = append(rows, []any{c.ID, c.guest()})
 	}
 	return true, s.write(ctx, func(q querier) error {
-		_, err := q.exec(`UPDATE conversations SET guest = given.speaker FROM `+q.givenRows("conversation TEXT", "speaker TEXT")+`
-			WHERE id = given.conversation AND owner_id || '' = ''`, asJSON{rows})
+		_, err := q.exec(`UPDATE conversations SET guest = CASE WHEN owner_id = '' THEN given.speaker ELSE '' END
+			FROM `+q.givenRows("conversation TEXT", "speaker TEXT")+` WHERE id = given.conversation`, asJSON{rows})
 		return err
 	})
 }

@@ -20,17 +20,26 @@ func init() {
 			r.ok(r.AnyTurnRunning(r.ctx))
 		},
 		"IndexWords SearchWords": func(r tour) {
-			r.say("", "unnamed", "hello", "hi")
-			r.must(r.writeOne(r.ctx, `UPDATE conversations SET guest = '' WHERE key = 'unnamed'`))
+			r.addTurn("", "unnamed")
 			r.index("")
 			for i := range smallSegments + 1 {
-				r.say("eve", "eve's "+strconv.Itoa(i), "hello", "hi")
+				r.addTurn("eve", "eve"+strconv.Itoa(i))
 				r.index("eve")
 			}
-			r.must(r.writeOne(r.ctx, `UPDATE search_parts SET conversation_id = NULL WHERE conversation_id = $1`, r.say("eve", "eve's 0", "hello", "hi")))
+			r.must(r.writeOne(r.ctx, `UPDATE search_parts SET conversation_id = NULL WHERE conversation_id = 'eve0'`))
 			r.index("eve")
-			r.say("eve", "eve's 1", "hello", "hi")
+			r.addTurn("eve", "unindexed")
 			r.found(WordSearch{Scope: "eve", InConversation: func(Conversation) bool { return true }}, "hello")
 		},
 	})
+}
+
+// addTurn writes only what a search reads. The dead rows of many undone calls of Accept would count as other operations' work.
+func (r tour) addTurn(owner, conversation string) {
+	r.must(r.writeOne(r.ctx, `INSERT INTO conversations (id, key, tenant, owner_id, name, channel, title, agent_id, last_seq, created_at, updated_at)
+		VALUES ($1, $1, 't', $2, $1, '', '', 'a', 1, 0, 0)`, conversation, owner))
+	r.must(r.writeOne(r.ctx, `INSERT INTO turns (conversation_id, seq, id, sender, user_id, correlation_id, origin, agent_id, model, thinking,
+		context_from, state, created_at, ended_at) VALUES ($1, 1, $1, '', '', $1, 'null', 'a', '', '', 1, 'completed', 0, 0)`, conversation))
+	r.must(r.writeOne(r.ctx, `INSERT INTO messages (id, conversation_id, position, turn_id, status, created_at, detail, content)
+		VALUES ($1, $1, 2, $1, '', 0, '{}', 'hello')`, conversation))
 }
