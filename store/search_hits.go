@@ -95,19 +95,31 @@ func (w *wordSearch) messagesOf(hits []postings.Hit) (rows []batch.Row[string], 
 	return rows, err
 }
 
-func (s *Store) wordHits(page []batch.Row[string], terms []string) batch.List[WordHit] {
-	return batch.Split(page, func(ctx context.Context, ids []string) ([]WordHit, error) {
-		hits, err := all(s.read(ctx), (*WordHit).columns, `SELECT `+messageColumns+`, conversations.name, conversations.title, conversations.agent_id
-			FROM messages JOIN conversations ON conversations.id = messages.conversation_id WHERE messages.id`+inKeys, asJSON{ids})
-		ranks := map[string]int{}
-		for rank, id := range ids {
-			ranks[id] = rank
-		}
-		slices.SortFunc(hits, func(a, b WordHit) int { return cmp.Compare(ranks[string(a.ID)], ranks[string(b.ID)]) })
-		for i, hit := range hits {
-			hits[i].Marks = words.Find(hit.Content, terms, maxMarks)
-			hits[i].TitleMarks = words.Find(hit.ConversationTitle, terms, maxMarks)
-		}
-		return hits, err
+// wordHits reads a small page at once, since a further Report would have to wait for this one's rest.
+func (s *Store) wordHits(ctx context.Context, page []batch.Row[string], want WordSearch) (batch.List[WordHit], error) {
+	const smallPage = 1 << 20
+	list := batch.Split(page, func(ctx context.Context, ids []string) ([]WordHit, error) {
+		return Report(ctx, s, want.Scope, func(ctx context.Context) ([]WordHit, error) { return readWordHits(s.read(ctx), ids, want.Terms) })
 	})
+	if len(list) != 1 || list.Largest() > smallPage {
+		return list, nil
+	}
+	hits, err := list.ReadAll(ctx)
+	list[0].Read = func(context.Context) ([]WordHit, error) { return hits, nil }
+	return list, err
+}
+
+func readWordHits(q querier, ids, terms []string) ([]WordHit, error) {
+	hits, err := all(q, (*WordHit).columns, `SELECT `+messageColumns+`, conversations.name, conversations.title, conversations.agent_id
+		FROM messages JOIN conversations ON conversations.id = messages.conversation_id WHERE messages.id`+inKeys, asJSON{ids})
+	ranks := map[string]int{}
+	for rank, id := range ids {
+		ranks[id] = rank
+	}
+	slices.SortFunc(hits, func(a, b WordHit) int { return cmp.Compare(ranks[string(a.ID)], ranks[string(b.ID)]) })
+	for i, hit := range hits {
+		hits[i].Marks = words.Find(hit.Content, terms, maxMarks)
+		hits[i].TitleMarks = words.Find(hit.ConversationTitle, terms, maxMarks)
+	}
+	return hits, err
 }

@@ -46,17 +46,21 @@ func (s *Store) SearchWords(ctx context.Context, want WordSearch) (hits WordHits
 	if len(want.Terms) == 0 || want.Scope == "" || want.Scope == nobody {
 		return hits, nil
 	}
-	hits.List, err = ReportInBatches(ctx, s, want.Scope, func(ctx context.Context) (batch.List[WordHit], error) {
+	return Report(ctx, s, want.Scope, func(ctx context.Context) (WordHits, error) {
 		for {
 			search := wordSearch{WordSearch: want, q: s.read(ctx)}
 			page, err := search.run()
-			if !errors.Is(err, errOvertaken) {
-				hits.Partial = search.partial
-				return s.wordHits(page, want.Terms), err
+			if errors.Is(err, errOvertaken) {
+				continue
 			}
+			if err != nil {
+				return hits, err
+			}
+			hits.Partial = search.partial
+			hits.List, err = s.wordHits(ctx, page, want)
+			return hits, err
 		}
 	})
-	return hits, err
 }
 
 // wordSearch is one attempt at a search.

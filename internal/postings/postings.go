@@ -34,21 +34,28 @@ type List struct {
 	data []byte
 }
 
-// all yields each document with the term's frequency in it.
-func (l List) all(yield func(doc, frequency int) bool) {
+// posting is a document, and a term's frequency in it.
+type posting struct{ doc, frequency int32 }
+
+// decode overwrites a buffer with the list.
+func (l List) decode(buffer []posting) []posting {
+	buffer = buffer[:0]
 	doc := 0
 	for data := l.data; len(data) > 0; {
-		var step, frequency int
-		step, data = next(data)
-		doc += step >> 1
-		frequency = 1
+		step, frequency := int(data[0]), 1
+		// Nearly every step is one byte, and a search reads millions.
+		if step < 0x80 {
+			data = data[1:]
+		} else {
+			step, data = next(data)
+		}
 		if step&1 == 1 {
 			frequency, data = next(data)
 		}
-		if !yield(doc, frequency) {
-			return
-		}
+		doc += step >> 1
+		buffer = append(buffer, posting{int32(doc), int32(frequency)})
 	}
+	return buffer
 }
 
 // next reads a varint. Damaged data ends there.
@@ -83,7 +90,7 @@ type Lengths []byte
 func (l Lengths) Docs() int { return len(l) / 2 }
 
 func (l Lengths) of(doc int) int {
-	if doc >= l.Docs() {
+	if doc < 0 || doc >= l.Docs() {
 		return 0
 	}
 	return int(binary.LittleEndian.Uint16(l[2*doc:]))

@@ -31,8 +31,8 @@ func (s *Segment) docsWith(term int) (count int) {
 	if !s.hasHidden {
 		return s.Lists[term].count
 	}
-	for doc := range s.Lists[term].all {
-		if s.Lengths.of(doc) > 0 {
+	for _, p := range s.Lists[term].decode(make([]posting, 0, s.Lists[term].count)) {
+		if s.Lengths.of(int(p.doc)) > 0 {
 			count++
 		}
 	}
@@ -60,13 +60,15 @@ func Rank(segments []Segment, terms int) Ranking {
 		weights[term] = float32(rarity(docs, having) * (k1 + 1))
 	}
 	perTerm := float32(k1 * b / averageLength)
+	var decoded []posting
 	ranking := make(Ranking, len(segments))
 	for i, segment := range segments {
 		scores := make([]float32, segment.Lengths.Docs())
 		for term, weight := range weights {
-			for doc, frequency := range segment.Lists[term].all {
-				if length := segment.Lengths.of(doc); length > 0 {
-					scores[doc] += weight * float32(frequency) / (float32(frequency) + k1*(1-b) + perTerm*float32(length))
+			decoded = segment.Lists[term].decode(decoded)
+			for _, p := range decoded {
+				if length := segment.Lengths.of(int(p.doc)); length > 0 {
+					scores[p.doc] += weight * float32(p.frequency) / (float32(p.frequency) + k1*(1-b) + perTerm*float32(length))
 				}
 			}
 		}
