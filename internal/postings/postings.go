@@ -1,7 +1,8 @@
 // Package postings builds the segments of an inverted index, and ranks their documents by BM25. It does no I/O.
 //
 // Guarantees:
-//   - The ranking is that of SQLite's bm25 over the same documents, however they are divided into segments.
+//   - The ranking is that of SQLite's bm25 over the same documents, however they are divided into segments. Past the
+//     first 10,000 hits, it may leave out those that have only the commonest words.
 //   - A hidden document has no effect on the ranking.
 //   - A segment holds hashes of terms, and no text.
 //

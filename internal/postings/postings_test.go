@@ -43,3 +43,20 @@ func TestStoredSegmentsRankAsOneUnstoredSegmentDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestTheCommonestTermsGiveNoHitsBesidePlentyOfBetterOnes(t *testing.T) {
+	terms := []string{"the", "cat"}
+	for cats, want := range map[int]int{9_999: 30_000, 10_000: 10_000} {
+		builder := NewBuilder()
+		for doc := range 30_000 {
+			if doc < cats {
+				builder.Add("the cat")
+			} else {
+				builder.Add("the dog")
+			}
+		}
+		if hits := Rank([]Segment{builder.Segment(terms)}, len(terms)).Take(30_000); len(hits) != want || hits[0].Doc != cats-1 {
+			t.Errorf("with %d cats: %d hits, of which the first is %d", cats, len(hits), hits[0].Doc)
+		}
+	}
+}

@@ -51,20 +51,16 @@ type Ranking [][]float32
 // Rank scores the documents for a query of so many terms.
 func Rank(segments []Segment, terms int) Ranking {
 	docs, averageLength := measure(segments)
-	weights := make([]float32, terms)
-	for term := range weights {
-		having := 0
-		for i := range segments {
-			having += segments[i].docsWith(term)
-		}
-		weights[term] = float32(rarity(docs, having) * (k1 + 1))
-	}
+	weights := weigh(segments, terms, docs)
 	perTerm := float32(k1 * b / averageLength)
 	var decoded []posting
 	ranking := make(Ranking, len(segments))
 	for i, segment := range segments {
 		scores := make([]float32, segment.Lengths.Docs())
 		for term, weight := range weights {
+			if weight == 0 {
+				continue
+			}
 			decoded = segment.Lists[term].decode(decoded)
 			for _, p := range decoded {
 				if length := segment.Lengths.of(int(p.doc)); length > 0 {
@@ -75,6 +71,26 @@ func Rank(segments []Segment, terms int) Ranking {
 		ranking[i] = scores
 	}
 	return ranking
+}
+
+// weigh gives each term its weight. Those that half of the documents have weigh next to nothing, and take longest to read.
+// They get 0 if another term has more hits than anyone pages through.
+func weigh(segments []Segment, terms, docs int) []float32 {
+	const plenty = 10_000
+	having := make([]int, terms)
+	for term := range having {
+		for i := range segments {
+			having[term] += segments[i].docsWith(term)
+		}
+	}
+	hasPlenty := slices.ContainsFunc(having, func(count int) bool { return count >= plenty && 2*count < docs })
+	weights := make([]float32, terms)
+	for term, count := range having {
+		if !hasPlenty || 2*count < docs {
+			weights[term] = float32(rarity(docs, count) * (k1 + 1))
+		}
+	}
+	return weights
 }
 
 func measure(segments []Segment) (docs int, averageLength float64) {
