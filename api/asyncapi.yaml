@@ -646,6 +646,7 @@ components:
         message: {$ref: "#/components/schemas/ChannelMessage"}
         route: {$ref: "#/components/schemas/Route"}
         chatName: {type: string}
+        privateThread: {type: boolean}
         timeZone: {type: string}
         history: {type: array, items: {$ref: "#/components/schemas/Overheard"}}
         button: {type: string}

@@ -84,6 +84,8 @@ type Origin struct {
 	// SenderName and ChatName are what the platform showed.
 	SenderName string `json:"senderName,omitempty"`
 	ChatName   string `json:"chatName,omitempty"`
+	// PrivateThread says that not everyone in the chat can read the thread.
+	PrivateThread bool `json:"privateThread,omitempty"`
 }
 
 const turnColumns = `conversation_id, seq, id, sender, user_id, correlation_id, origin, agent_id, model, thinking, context_from,

@@ -164,6 +164,8 @@ type Ingress struct {
 	Route     Route     `json:"route"`
 	// ChatName is what the platform calls the chat, followed by the title of the thread or topic if that has one.
 	ChatName string `json:"chatName,omitempty"`
+	// PrivateThread says that the message is in a thread that not everyone in its chat can read.
+	PrivateThread bool `json:"privateThread,omitempty"`
 	// TimeZone is the sender's, as an IANA name, if the platform tells it.
 	TimeZone string `json:"timeZone,omitempty"`
 	// History, unless it is nil, replaces what is kept of the messages before this one in its chat or thread. The oldest is first.

@@ -50,6 +50,8 @@ type Incoming struct {
 
 	// SenderName, ChatName and TimeZone are optional: see [wire.Ingress].
 	SenderName, ChatName, TimeZone string
+	// PrivateThread says that not everyone in the chat can read the thread.
+	PrivateThread bool
 	// Quotes are what the message replies to or forwards. Content has only the sender's own words, and may then be empty.
 	Quotes []Quote
 	// Unaddressed marks a message of a group that is not for the bot. It is kept for the group's history if the binding says so,
@@ -280,7 +282,7 @@ func (h *Host) ingress(m Incoming, policy wire.Policy, grant wire.Grant) wire.In
 	return wire.Ingress{
 		CorrelationID: rand.Text(), NativeMessageID: m.ID, Operation: m.operation(),
 		WorkspaceID: m.WorkspaceID, Direct: m.Direct, Mentioned: m.Mentioned, Principal: grant.Principal, Route: route,
-		ChatName: m.ChatName, TimeZone: m.TimeZone, Button: m.Button, AnswerInline: m.Answer != nil,
+		ChatName: m.ChatName, PrivateThread: m.PrivateThread, TimeZone: m.TimeZone, Button: m.Button, AnswerInline: m.Answer != nil,
 		Message: wire.Message{
 			ID: m.ID, ChannelName: policy.ChannelName, ChannelID: route.ResponseTarget.ChannelID, ThreadID: m.ThreadID,
 			ReplyToID: m.ReplyToID, SenderID: m.SenderID, SenderKind: wire.SenderUser, Content: m.Content, Timestamp: m.Timestamp.UTC(),

@@ -39,14 +39,14 @@ func (ch chat) isForum() bool {
 // location is where a message stands.
 type location struct {
 	// guild is empty for a direct chat, and thread outside a thread. Chat is the channel that authorizes.
-	guild, chat, thread string
-	allowsThreads       bool
+	guild, chat, thread          string
+	allowsThreads, privateThread bool
 }
 
 // location follows only a thread to its parent: a channel's parent is its category.
 func (ch chat) location() location {
 	if ch.isThread() {
-		return location{guild: ch.GuildID, chat: ch.ParentID, thread: ch.ID}
+		return location{guild: ch.GuildID, chat: ch.ParentID, thread: ch.ID, privateThread: ch.Type == discordgo.ChannelTypeGuildPrivateThread}
 	}
 	return location{guild: ch.GuildID, chat: ch.ID, allowsThreads: ch.Type == discordgo.ChannelTypeGuildText || ch.Type == discordgo.ChannelTypeGuildNews}
 }

@@ -98,3 +98,12 @@ func TestEditThatRemovesTheMentionFollowsItsMessage(t *testing.T) {
 	edit := w.Next()
 	expect.Equal(t, "the edit", []any{edit.Operation, edit.NativeMessageID, edit.Message.Content}, []any{wire.OpMessageEdit, id, "never mind"})
 }
+
+func TestAPrivateThreadIsMarked(t *testing.T) {
+	const privateThread = 12
+	w := prepare(t)
+	open := w.fake.SetChannel(fakediscord.Channel{Type: fakediscord.Thread, ParentID: chat, OwnerID: ada})
+	closed := w.fake.SetChannel(fakediscord.Channel{Type: privateThread, ParentID: chat, OwnerID: ada})
+	w.connect()
+	expect.Equal(t, "private", []bool{w.say(open, mention+" hi").PrivateThread, w.say(closed, mention+" hi").PrivateThread}, []bool{false, true})
+}

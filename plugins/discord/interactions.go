@@ -137,6 +137,7 @@ func (c *channel) handle(ctx context.Context, i *interaction) (answer string, er
 		Answer: func(markdown string) { answer = markdown },
 	}
 	in.ChatName = c.chatName(ctx, c.namerFor(in.Source), at)
+	in.PrivateThread = at.privateThread
 	if i.isPress() {
 		in.Button = strings.TrimPrefix(i.Data.CustomID, buttonPrefix)
 	} else {

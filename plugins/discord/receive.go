@@ -141,6 +141,7 @@ func (c *channel) isForBot(ctx context.Context, m *message, in sdk.Incoming) boo
 func (c *channel) complete(ctx context.Context, m *message, in *sdk.Incoming) {
 	names := c.namerFor(in.Source)
 	in.ChatName = c.chatName(ctx, names, m.at)
+	in.PrivateThread = m.at.privateThread
 	in.SenderName = names.person(ctx, m.Author, m.Member)
 	in.Content = names.readable(ctx, in.Content, m)
 	if in.Edited {

@@ -31,6 +31,7 @@ func TestSendFileSendsTextThatStaysText(t *testing.T) {
 			{"a.CSV", "=1+1,\"@SUM(A1)\";+cmd|x\n-2+3,\"-1,5 €\"", "a.CSV: '=1+1,\"'@SUM(A1)\";'+cmd|x\n'-2+3,\"-1,5 €\"", "apostrophe: 4"},
 			{"b.csv", "-1,5+cmd|x", "b.csv: '-1,5+cmd|x", "apostrophe: 1"},
 			{"c.csv", "-5,2027-01-02,Tea (green)", "c.csv: -5,2027-01-02,Tea (green)", "goes to the user"},
+			{"d.csv", "\"Thanks, @bob\n- one (1)\",\"x;=cmd|y\"", "d.csv: \"Thanks, @bob\n- one (1)\",\"x;'=cmd|y\"", "apostrophe: 1"},
 			{"a.md", "=1+1", "a.md: =1+1", "goes to the user"},
 			{"../../notes", "key: " + chattest.Secret, "notes.txt: key: [redacted]", "goes to the user"},
 			{"a.pdf", "text", "", "must end in one of .csv"},

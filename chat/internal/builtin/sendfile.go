@@ -70,7 +70,8 @@ var (
 	// formulaCell takes each separator for one, since that depends on where the reader lives. Its group is the cell from its sign on.
 	formulaCell = regexp.MustCompile(`(?:^\x{FEFF}?|[,;\t\r\n]) *"* *([=+\-@][^,;\t\r\n]*)`)
 	// signedNumber is an amount, or a dash that stands for none.
-	signedNumber = regexp.MustCompile(`^(?:-|[+-] ?[$€£¥]?[0-9.][0-9. ]*(?:[eE][+-]?[0-9]+)? ?[%$€£¥]?)[" ]*$`)
+	signedNumber   = regexp.MustCompile(`^(?:-|[+-] ?[$€£¥]?[0-9.][0-9. ]*(?:[eE][+-]?[0-9]+)? ?[%$€£¥]?)[" ]*$`)
+	callsSomething = regexp.MustCompile(`^=|\||\w\(`)
 	// callAfterDecimals could carry on, where the comma is a decimal one, what looks like a number in a cell of its own.
 	callAfterDecimals = regexp.MustCompile(`[0-9],[0-9 %]*[-+*/^&=<>][^;\t\r\n]*(?:\||\w\()`)
 )
@@ -78,14 +79,18 @@ var (
 // withoutFormulas puts an apostrophe in front of each cell that a spreadsheet would run.
 func withoutFormulas(table string) string {
 	var out strings.Builder
-	done := 0
 	numbersAreSafe := !callAfterDecimals.MatchString(table)
+	written, counted, quotes := 0, 0, 0
 	for _, match := range formulaCell.FindAllStringSubmatchIndex(table, -1) {
-		if start, end := match[2], match[3]; !numbersAreSafe || !signedNumber.MatchString(table[start:end]) {
-			out.WriteString(table[done:start])
-			out.WriteByte('\'')
-			done = start
+		separator, start, cell := match[0], match[2], table[match[2]:match[3]]
+		quotes += strings.Count(table[counted:separator], `"`)
+		counted = separator
+		// Inside quotes it is a cell only to a reader with another separator, so it is left alone unless it could do harm there.
+		isText := quotes%2 == 1 && !callsSomething.MatchString(cell)
+		if !isText && (!numbersAreSafe || !signedNumber.MatchString(cell)) {
+			out.WriteString(table[written:start] + "'")
+			written = start
 		}
 	}
-	return out.String() + table[done:]
+	return out.String() + table[written:]
 }

@@ -75,6 +75,9 @@ func (s *Service) ownerAt(p Place) (store.MemoryOwner, error) {
 		return owner, s.Allow(p, SaveTool)
 	case p.Origin != nil && p.Origin.Source != nil && !p.Origin.Source.Direct:
 		owner.Chat = text.JoinKey(p.Origin.Route.ChannelName, string(p.Origin.Source.ChannelID))
+		if p.Origin.PrivateThread {
+			owner.Chat = text.JoinKey(owner.Chat, string(p.Origin.Route.ResponseTarget.ThreadID))
+		}
 		return owner, nil
 	}
 	return owner, wire.Errorf(wire.CodeForbidden, "others can read this conversation, so your memory is not used in it: use a direct chat, or your account in the console")

@@ -64,6 +64,11 @@ func TestAMemoryFollowsItsPersonAndNobodyElse(t *testing.T) {
 			{"a colleague's conversation", func() { g.Send(g.Bob, "a", "hello") }, false},
 			{"an admin's", func() { g.Send(g.Root, "a", "hello") }, false},
 			{"another tenant's", func() { g.Send(foreign, "a", "hello") }, false},
+			{"a request that composes its own prompt", func() {
+				chattest.Must(g.Chat.Send(t.Context(), chat.FromClient{Who: g.Ada, Request: wire.MessageRequest{Content: "hello"}, Given: &chat.Given{System: "Mine."}}))
+				chattest.Pass(0)
+				expect.Equal(t, "offered there", isOffered(g), false)
+			}, false},
 			{"a guest's chat", func() { g.Direct("irc", "eve").Say("hello") }, false},
 		} {
 			c.speak()
@@ -179,4 +184,18 @@ func TestASaveCommitsWithItsResultOrNotAtAll(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPrivateThreadHasAMemoryOfItsOwn(t *testing.T) {
+	run(t, "", func(t *testing.T, g *chattest.Gateway) {
+		sayIn := func(thread wire.ThreadID, private bool, text string) {
+			chattest.Must(g.Submit(g.Group("ada").With(text, func(in *wire.Ingress) { in.Route.ResponseTarget.ThreadID, in.PrivateThread = thread, private })))
+		}
+		sayIn("open", false, save("We ship on Friday"))
+		sayIn("closed", true, save("Eve is leaving"))
+		sayIn("closed", true, "hello")
+		expect.Equal(t, "known in the private thread", knows(g, "leaving"), true)
+		g.Group("eve").Say("hello")
+		expect.Equal(t, "known in the chat", []bool{knows(g, "Friday"), knows(g, "leaving")}, []bool{true, false})
+	})
 }

@@ -84,7 +84,7 @@ func (s *Service) save(ctx context.Context, caller builtin.Caller, arguments jso
 	}
 	result = builtin.Result{Text: fmt.Sprintf("Saved, with the id %s.", saved.ID), Effect: &builtin.Effect{Change: change}}
 	if book.IsGroups() {
-		result.Text += " It is in this group's memory, and is used only in this chat."
+		result.Text += " It is in this group's memory, which everyone here can read."
 	}
 	book.Entries = append(slices.DeleteFunc(book.Entries, func(m store.Memory) bool { return m.ID == saved.ID }), saved)
 	if book.isNearlyFull() {

@@ -49,7 +49,7 @@ func (a Admitted) Sender() Sender {
 		LimitKey: text.JoinKey("channel", chat.Channel, string(chat.Source.ChannelID), string(senderID)), PerMinute: a.MessagesPerMinute,
 		Origin: &store.Origin{
 			Route: in.Route, ReplyToID: in.NativeMessageID, SenderID: senderID, Role: in.Principal.Role, Source: &chat.Source,
-			SenderName: chat.SenderName, ChatName: chat.ChatName,
+			SenderName: chat.SenderName, ChatName: chat.ChatName, PrivateThread: in.PrivateThread,
 		},
 		Chat: chat, LinkID: a.LinkID, SurfaceID: a.SurfaceID,
 	}

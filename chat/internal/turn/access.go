@@ -20,6 +20,8 @@ type toolAccess struct {
 	people People
 	turn   store.Turn
 	logger *slog.Logger
+	// hasGiven says that the turn's caller keeps the conversation itself, as one of /v1 does.
+	hasGiven bool
 	// approving are the tools that count as approved by the turn's user, besides those that are stored so.
 	approving []tool.Ref
 }

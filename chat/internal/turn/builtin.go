@@ -20,6 +20,8 @@ func (a toolAccess) builtinCaller(ctx context.Context) (*builtin.Caller, error) 
 	caller := builtin.Caller{Turn: a.turn, Subjects: sender.Subjects}
 	caller.Agent, _ = a.cfg.Agent(a.turn.AgentID) // An agent that is gone has no tools.
 	caller.Caller, caller.Conversation, err = a.describe(ctx)
+	// One token often serves a whole front end, whose users would all get its owner's things.
+	caller.Private = caller.Private && !a.hasGiven
 	return &caller, err
 }
 

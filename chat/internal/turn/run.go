@@ -132,7 +132,7 @@ func (r *run) answer() (agent.Outcome, error) {
 			return agent.Outcome{}, err
 		}
 	}
-	access := toolAccess{cfg: d.Config, store: d.Store, people: d.People, turn: r.turn, logger: r.logger}
+	access := toolAccess{cfg: d.Config, store: d.Store, people: d.People, turn: r.turn, logger: r.logger, hasGiven: r.givenBytes > 0}
 	steps.agent, steps.requester = entry, nameOf(r.turn, grip.UserName)
 	past := &history{cfg: d.Config, store: d.Store, files: files, output: r.output, turn: r.turn, agent: entry, grip: grip, hasGiven: r.givenBytes > 0}
 	queues := admission.Turn{Control: d.Admission, Person: text.JoinKey(r.turn.Tenant, r.turn.Person), Since: r.turn.CreatedAt, Observer: waits, GivenBytes: r.givenBytes}

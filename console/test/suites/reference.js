@@ -47,7 +47,8 @@ async function everyRequest(page) {
 
 /** The sound requests that this gateway must refuse, for want of the thing that they name or of a platform's credential. */
 const refusals = [
-  [/\$\{(APPROVAL_ID|DELIVERY_ID|CONNECT_TOKEN|FILE_TOKEN|REMINDER_ID)|DELETE .*connections|connect\/callback/, /"not_found"|link is used/],
+  [/\$\{(APPROVAL_ID|DELIVERY_ID|CONNECT_TOKEN|REMINDER_ID)|DELETE .*connections|connect\/callback/, /"not_found"|link is used/],
+  [/FILE_TOKEN/, /^404 /],
   [/SET_UP_TOKEN/, /link/],
   [/\/provision/, /cannot create chats/],
   [/\/hooks\//, /use POST|invalid_signature/],
@@ -138,7 +139,7 @@ export default {
       const request = requests.get(name).replace("your password", admin.password);
       const { status, body } = await run(request, variables);
       const [, refusal] = refusals.find(([pattern]) => pattern.test(request)) ?? [];
-      const asExpected = isForPlugins(request) ? status === 401 : refusal?.test(body) ?? status < 300;
+      const asExpected = isForPlugins(request) ? status === 401 : refusal?.test(`${status} ${body}`) ?? status < 300;
       if (!asExpected) wrong.push(`${name}: ${status} ${body}`);
     }
     assert.deepEqual(wrong, []);
