@@ -92,7 +92,13 @@ func place(wall, now time.Time) (at time.Time, remark string) {
 // spelledUnit matches a unit as a word, such as "minutes". Its group is the unit's letter.
 var spelledUnit = regexp.MustCompile(`(?:(s)ec(?:ond)?|(m)in(?:ute)?|(h)(?:ou)?r|(d)ay|(w)eek)s?`)
 
+// capitalM matches the unit M, but no word that has the letter.
+var capitalM = regexp.MustCompile(`[\d\s]M(?:$|\PL)`)
+
 func parseIn(written string, now time.Time) (time.Time, error) {
+	if capitalM.MatchString(written) {
+		return time.Time{}, invalid("M could mean months or minutes: write minutes as 10m, and for months give a date in at")
+	}
 	short := spelledUnit.ReplaceAllString(strings.ToLower(written), "$1$2$3$4$5")
 	wait, err := str2duration.ParseDuration(strings.Join(strings.Fields(short), ""))
 	if err != nil || wait < time.Second {
