@@ -28,7 +28,7 @@ const unanswered = `conversation_id = $1 AND (stop_reason = 'steered' OR (ended_
 type Replacement struct {
 	Seq int64
 	// Unanswered says that the turn must still be open, or steered by one that is. It is then stopped, and the later ones stay.
-	// Otherwise it and all later ones must have ended, and are all replaced.
+	// Otherwise it and all later ones must have ended, and are all replaced. Announcements stay, and stand in nobody's way.
 	Unanswered bool
 	// LastSeen, unless it is 0, is the newest turn that may be replaced with it.
 	LastSeen int64
@@ -71,7 +71,7 @@ func replaceTurns(q querier, r *Replacement, t Turn) error {
 		return err
 	}
 	if _, err := q.exec(`INSERT INTO replaced_turns (conversation_id, seq)
-		SELECT conversation_id, seq FROM turns WHERE conversation_id = $1 AND seq >= $2 AND seq <= $3 AND `+notReplaced,
+		SELECT conversation_id, seq FROM turns WHERE conversation_id = $1 AND seq >= $2 AND seq <= $3 AND `+notAnnounced+` AND `+notReplaced,
 		t.ConversationID, r.Seq, last); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func checkReplaceable(q querier, r *Replacement, t Turn) error {
 	found, err := one(q, func(l *later) []any { return []any{&l.first, &l.last, &l.open, &l.others} }, `
 		SELECT COALESCE(MIN(seq), 0), COALESCE(MAX(seq), 0),
 			COUNT(*) FILTER (WHERE ended_at IS NULL), COUNT(*) FILTER (WHERE person <> $3 AND sender <> $4)
-		FROM turns WHERE conversation_id = $1 AND seq >= $2 AND `+notReplaced, t.ConversationID, r.Seq, t.Person, t.Sender)
+		FROM turns WHERE conversation_id = $1 AND seq >= $2 AND `+notAnnounced+` AND `+notReplaced, t.ConversationID, r.Seq, t.Person, t.Sender)
 	switch {
 	case err != nil:
 		return err
@@ -107,9 +107,10 @@ func checkReplaceable(q querier, r *Replacement, t Turn) error {
 	return nil
 }
 
-// LastTurn returns a conversation's newest turn, which nothing has replaced, or NotFound.
+// LastTurn returns a conversation's newest turn that is no announcement, or NotFound. Nothing has replaced it.
 func (s *Store) LastTurn(ctx context.Context, id wire.ConversationID) (Turn, error) {
-	return one(s.read(ctx), (*Turn).columns, `SELECT `+turnColumns+` FROM turns WHERE conversation_id = $1 ORDER BY seq DESC LIMIT 1`, id)
+	return one(s.read(ctx), (*Turn).columns, `SELECT `+turnColumns+` FROM turns WHERE conversation_id = $1 AND `+notAnnounced+`
+		ORDER BY seq DESC LIMIT 1`, id)
 }
 
 // Turn returns a turn, or NotFound.

@@ -392,3 +392,8 @@ func (s *Store) Progress(ctx context.Context, ids ...wire.ConversationID) ([]Pro
 			COALESCE((SELECT MAX(fence) FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL AND state = 'waiting'), 0)
 		FROM conversations WHERE id IN (SELECT value FROM json_each($1))`, asJSON{ids})
 }
+
+// UnfinishedTurns counts a conversation's turns that have not ended. An announcement ends before the turns ahead of it, so Progress cannot tell.
+func (s *Store) UnfinishedTurns(ctx context.Context, id wire.ConversationID) (int64, error) {
+	return one(s.read(ctx), scalar[int64], `SELECT COUNT(*) FROM turns WHERE conversation_id = $1 AND ended_at IS NULL`, id)
+}

@@ -9,7 +9,7 @@ func init() {
 	seeds = append(seeds, `reminders (tenant, person, id, conversation_id, link_id, surface_id, pairing_id, next_at, try_at, created_at, detail)
 		SELECT 't', 'u' || k, k, 'c' || k, k, k, k, NEVER, CASE WHEN i = 3 THEN 0 ELSE NEVER END, i, '{}' FROM n`)
 	maps.Copy(operations, map[string]func(tour){
-		"Reminders DueReminders PostponeReminder Announce": func(r tour) {
+		"Reminders DueReminders PostponeReminder Announce UnfinishedTurns": func(r tour) {
 			origin := &Origin{Route: deepChat.Route(), Guard: &Guard{Chat: deepChat, LinkID: firstKey, SurfaceID: firstKey}}
 			added := Reminder{Tenant: "t", Person: firstUser, ID: "new", ConversationID: "long", NextAt: time.Now(), ReminderDetail: ReminderDetail{Origin: origin}}
 			r.ok(r.Apply(r.ctx, Change{Effect: AddReminder{Reminder: added, MaxPerPerson: page, Lapsed: []string{firstKey}}}))
@@ -22,6 +22,7 @@ func init() {
 				Conversation: long, MustExist: true, Turn: added.Turn(), Prompt: Message{ID: "due"}, Reply: Message{ID: "told"},
 				Effect: ReminderTick{Reminder: added, NextAt: time.Now().Add(time.Hour), KeepPrivate: "long"},
 			}))
+			r.ok(r.UnfinishedTurns(r.ctx, "long"))
 			r.ok(r.Apply(r.ctx, Change{Effect: CancelReminder{Tenant: "t", Person: firstUser, ID: added.ID}}))
 		},
 	})

@@ -65,10 +65,13 @@ func (d *Dispatcher) status(ctx context.Context, inv *invocation) (string, error
 	if err != nil {
 		return "", err
 	}
-	var turns, unfinished int64
+	unfinished, err := d.Store.UnfinishedTurns(ctx, inv.conversation.Record.ID)
+	if err != nil {
+		return "", err
+	}
+	var turns int64
 	if len(progress) > 0 {
 		turns = progress[0].LastSeq
-		unfinished = turns + 1 - progress[0].OpenSeq
 	}
 	settings := inv.settings
 	inv.data = map[string]any{

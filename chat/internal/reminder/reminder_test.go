@@ -82,7 +82,6 @@ func TestAChatIsRemindedOnceWithNoModelAndTheNextTurnKnows(t *testing.T) {
 		g.Restart(time.Hour)
 		expect.Equal(t, "later", ada.Hear(), "")
 		expect.Equal(t, "model calls", len(g.Model.Requests()), asked)
-		expect.Contains(t, ada.Say("/retry"), "that is a reminder")
 		ada.Say("what was that?")
 		expect.Contains(t, strings.Join(g.Model.Prompt(), "|"), `is due.)|Reminder: buy 2\*3 eggs|what was that?`)
 	})
