@@ -63,7 +63,7 @@ func Listing(v Viewer, reminders []store.Reminder) string {
 // announcement is a reminder as it is delivered, in Markdown. Where others read it, its text stands as code, which pings nobody.
 func (d delivery) announcement(remarks ...string) string {
 	r := d.reminder
-	first := "Reminder: " + kindOf(r) + text.PlainLine(r.Text)
+	first := "Reminder: " + kindOf(r) + plainWithLinks(r.Text)
 	if !r.Private {
 		first = "Reminder for " + text.InlineCode(d.ownerName) + ": " + kindOf(r) + text.InlineCode(r.Text)
 	}
