@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -40,6 +41,14 @@ func (r Reminder) Turn() Turn {
 	return Turn{ConversationID: r.ConversationID, Tenant: r.Tenant, Person: r.Person, UserID: r.UserID, AgentID: r.AgentID, Origin: r.Origin}
 }
 
+// GroupKey names the group that the origin is in, whatever the thread. It is empty for a direct chat, and for a nil origin.
+func (o *Origin) GroupKey() string {
+	if o == nil || o.Source == nil || o.Source.Direct {
+		return ""
+	}
+	return fmt.Sprintf("%q %q %q", o.Route.ChannelName, o.Source.WorkspaceID, o.Source.ChannelID)
+}
+
 // ReminderMark is the metadata of a message that a reminder has sent.
 type ReminderMark struct {
 	ID     string `json:"reminder"`
@@ -66,17 +75,20 @@ func (r *Reminder) columns() []any {
 // The refusals of a change to reminders.
 var (
 	ErrTooManyReminders = errors.New("the person has too many reminders")
+	ErrGroupShareUsed   = errors.New("the person has too many reminders in the group")
+	ErrGroupFull        = errors.New("the group has too many reminders")
 	ErrNoReminder       = errors.New("there is no such reminder")
 
 	errReminderChanged = &Error{Kind: Conflict, Err: errors.New("the reminder is gone, its tick is taken, or its conversation has become shared")}
 )
 
-// AddReminder is the Effect that stores a reminder. It refuses with ErrTooManyReminders.
+// AddReminder is the Effect that stores a reminder. It refuses with ErrTooManyReminders, ErrGroupShareUsed or ErrGroupFull.
 type AddReminder struct {
-	Reminder     Reminder
-	MaxPerPerson int
-	// Lapsed are the IDs of the person's reminders that are deleted first, to make room.
-	Lapsed []string
+	Reminder Reminder
+	// MaxPerGroup and GroupShare, which is one person's part of that, hold for a reminder that is set in a group.
+	MaxPerPerson, MaxPerGroup, GroupShare int
+	// Lapsed are deleted first, to make room.
+	Lapsed []Reminder
 }
 
 func (a AddReminder) apply(q querier) error {
@@ -84,8 +96,14 @@ func (a AddReminder) apply(q querier) error {
 	if err := q.lockName("reminders of " + r.Tenant + "\n" + r.Person); err != nil {
 		return err
 	}
-	for _, id := range a.Lapsed {
-		if _, err := q.exec(`DELETE FROM reminders`+oneReminder, r.Tenant, r.Person, id); err != nil {
+	group := r.Origin.GroupKey()
+	if group != "" {
+		if err := q.lockName("reminders in " + group); err != nil {
+			return err
+		}
+	}
+	for _, lapsed := range a.Lapsed {
+		if _, err := q.exec(`DELETE FROM reminders`+oneReminder, lapsed.Tenant, lapsed.Person, lapsed.ID); err != nil {
 			return err
 		}
 	}
@@ -96,16 +114,38 @@ func (a AddReminder) apply(q querier) error {
 	if count >= a.MaxPerPerson {
 		return ErrTooManyReminders
 	}
+	if err := a.checkGroup(q, group); err != nil {
+		return err
+	}
 	var guard Guard
 	if r.Origin != nil && r.Origin.Guard != nil {
 		guard = *r.Origin.Guard
 	}
-	_, err = q.exec(`INSERT INTO reminders (`+reminderColumns+`, try_at, link_id, surface_id, pairing_id)
+	_, err = q.exec(`INSERT INTO reminders (`+reminderColumns+`, try_at, link_id, surface_id, pairing_id, group_key)
 		VALUES ($1, $2, $3, $4, $5, now_ms(), $6, $5, (SELECT id FROM links WHERE id = $7), (SELECT id FROM surfaces WHERE id = $8),
-			(SELECT id FROM pairings WHERE channel = $9 AND sender_id = $10 AND state = 'approved' AND $11))`,
+			(SELECT id FROM pairings WHERE channel = $9 AND sender_id = $10 AND state = 'approved' AND $11), NULLIF($12, ''))`,
 		r.Tenant, r.Person, r.ID, r.ConversationID, r.NextAt.UnixMilli(), asJSON{r.ReminderDetail},
-		guard.LinkID, guard.SurfaceID, guard.Channel, guard.Source.SenderID, guard.Source.Direct)
+		guard.LinkID, guard.SurfaceID, guard.Channel, guard.Source.SenderID, guard.Source.Direct, group)
 	return err
+}
+
+func (a AddReminder) checkGroup(q querier, group string) error {
+	if group == "" {
+		return nil
+	}
+	type counts struct{ all, own int }
+	found, err := one(q, func(c *counts) []any { return []any{&c.all, &c.own} },
+		`SELECT COUNT(*), COUNT(*) FILTER (WHERE person = $3) FROM reminders WHERE group_key = $1 AND tenant || '' = $2`,
+		group, a.Reminder.Tenant, a.Reminder.Person)
+	switch {
+	case err != nil:
+		return err
+	case found.own >= a.GroupShare:
+		return ErrGroupShareUsed
+	case found.all >= a.MaxPerGroup:
+		return ErrGroupFull
+	}
+	return nil
 }
 
 // CancelReminder is the Effect that deletes a reminder. It refuses with ErrNoReminder.
@@ -167,6 +207,13 @@ func (t ReminderTick) take(q querier) error {
 func (s *Store) Reminders(ctx context.Context, tenant, person string) ([]Reminder, error) {
 	return all(s.read(ctx), (*Reminder).columns,
 		`SELECT `+reminderColumns+` FROM reminders WHERE tenant = $1 AND person = $2 ORDER BY created_at, id`, tenant, person)
+}
+
+// GroupReminders lists everyone's reminders that were set in a group or in a conversation, oldest first.
+func (s *Store) GroupReminders(ctx context.Context, tenant, groupKey string, id wire.ConversationID) ([]Reminder, error) {
+	// Told the tenant plainly, the database might go through all of its reminders.
+	return all(s.read(ctx), (*Reminder).columns, `SELECT `+reminderColumns+` FROM reminders
+		WHERE (group_key = $2 OR conversation_id = $3) AND tenant || '' = $1 ORDER BY created_at, id`, tenant, groupKey, id)
 }
 
 // DueReminders lists, for at most limit people, the one reminder of each that has been due longest at now.

@@ -9,7 +9,7 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-// reminders lists the sender's reminders that may be shown in the conversation, or cancels one of those.
+// reminders lists the sender's reminders that may be shown in the conversation, or cancels one of those. A group's admin has everyone's there.
 func (d *Dispatcher) reminders(ctx context.Context, inv *invocation) (string, error) {
 	viewer, err := d.reminderViewer(ctx, inv)
 	if err != nil {
@@ -38,6 +38,7 @@ func (d *Dispatcher) reminderViewer(ctx context.Context, inv *invocation) (viewe
 		user = sender.User.UserID
 	}
 	viewer = reminder.Viewer{Tenant: sender.Tenant, Person: sender.Person, Origin: sender.Origin, ConversationID: c.ID}
+	viewer.GroupAdmin = sender.IsChatAdmin() && sender.Origin.GroupKey() != ""
 	viewer.Private, err = conversation.IsPrivate(ctx, d.Store, c, user, sender.Origin)
 	return viewer, err
 }

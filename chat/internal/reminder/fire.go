@@ -109,7 +109,7 @@ func (s *Service) prepare(ctx context.Context, r store.Reminder, now time.Time) 
 // ownerName is the name by which the chat knows the owner, or else their user's.
 func (s *Service) ownerName(ctx context.Context, r store.Reminder) (string, error) {
 	if r.Origin != nil {
-		return cmp.Or(r.Origin.SenderName, string(r.Origin.SenderID)), nil
+		return nameInChat(r.Origin), nil
 	}
 	user, err := s.Store.UserByID(ctx, r.UserID)
 	return cmp.Or(user.Name, r.Person), err

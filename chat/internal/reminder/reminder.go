@@ -6,6 +6,7 @@
 //   - A reminder ends once its owner could no longer set it there.
 //   - What was set in private is never listed or delivered where others can read it.
 //   - A channel is shown only the reminders that were set on it, or in the conversation at hand.
+//   - A group holds a limited number of reminders, which one person cannot use up, and its admins can cancel any of them.
 //   - A turn that no person began sets no reminder, so reminders cannot multiply.
 package reminder
 
@@ -54,11 +55,31 @@ type Viewer struct {
 	ConversationID wire.ConversationID
 	// Private says that nobody else can read the answer.
 	Private bool
+	// GroupAdmin opens everyone's reminders in the group. Only a command sets it, so that no model can be talked into using it.
+	GroupAdmin bool
 }
 
+// comesHere reports whether the reminder was set in the viewer's conversation, or in their chat or thread, which may have had another then.
+func (v Viewer) comesHere(r store.Reminder) bool {
+	return r.ConversationID == v.ConversationID || v.sharesChat(r)
+}
+
+func (v Viewer) sharesChat(r store.Reminder) bool {
+	if v.Origin == nil || r.Origin == nil {
+		return false
+	}
+	here, there := v.Origin.Route, r.Origin.Route
+	return here.ChannelName == there.ChannelName && here.ResponseTarget == there.ResponseTarget && v.Origin.GroupKey() == r.Origin.GroupKey()
+}
+
+// mayCancel adds a private reminder that still comes to a direct chat whose conversation has become shared. Cancelling shows no text.
+func (v Viewer) mayCancel(r store.Reminder) bool { return v.maySee(r) || v.sharesChat(r) }
+
 func (v Viewer) maySee(r store.Reminder) bool {
-	setHere := r.ConversationID == v.ConversationID
+	setHere := v.comesHere(r)
 	switch {
+	case v.GroupAdmin:
+		return !r.Private
 	case !v.Private:
 		return setHere && !r.Private
 	case v.Origin == nil:
@@ -77,27 +98,40 @@ func (v Viewer) persons() []string {
 }
 
 // List returns the reminders that the viewer may see there, oldest first. It leaves out those whose owner has lost access.
-func (s *Service) List(ctx context.Context, v Viewer) (listed []store.Reminder, err error) {
+func (s *Service) List(ctx context.Context, v Viewer) ([]store.Reminder, error) {
+	return s.find(ctx, v, v.maySee)
+}
+
+func (s *Service) find(ctx context.Context, v Viewer, wanted func(store.Reminder) bool) ([]store.Reminder, error) {
+	found, err := s.candidates(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	standing, _, err := s.sortOut(ctx, slices.DeleteFunc(found, func(r store.Reminder) bool { return !wanted(r) }))
+	return standing, err
+}
+
+func (s *Service) candidates(ctx context.Context, v Viewer) (found []store.Reminder, err error) {
+	if v.GroupAdmin {
+		return s.Store.GroupReminders(ctx, v.Tenant, v.Origin.GroupKey(), v.ConversationID)
+	}
 	for _, person := range v.persons() {
 		own, err := s.Store.Reminders(ctx, v.Tenant, person)
 		if err != nil {
 			return nil, err
 		}
-		standing, _, err := s.sortOut(ctx, slices.DeleteFunc(own, func(r store.Reminder) bool { return !v.maySee(r) }))
-		if err != nil {
-			return nil, err
-		}
-		listed = append(listed, standing...)
+		found = append(found, own...)
 	}
-	return listed, nil
+	return found, nil
 }
 
 // fixMisreadings turns digits back into the letters that look like them. An ID never has those digits.
 var fixMisreadings = strings.NewReplacer("0", "o", "1", "l")
 
-// PlanCancel returns the change that cancels one of the reminders that List shows. Pass the error of its commit through Explain.
+// PlanCancel returns the change that cancels a reminder that List shows, or one of the viewer's that comes to their chat.
+// Pass the error of its commit through Explain.
 func (s *Service) PlanCancel(ctx context.Context, v Viewer, typedID string) (store.CancelReminder, error) {
-	listed, err := s.List(ctx, v)
+	listed, err := s.find(ctx, v, v.mayCancel)
 	if err != nil {
 		return store.CancelReminder{}, err
 	}
@@ -117,24 +151,28 @@ func Explain(err error) error {
 		return errNotFound
 	case errors.Is(err, store.ErrTooManyReminders):
 		return wire.Errorf(wire.CodeConflict, "a person may have %d reminders, so one must be cancelled first", maxPerPerson)
+	case errors.Is(err, store.ErrGroupShareUsed):
+		return wire.Errorf(wire.CodeConflict, "a person may have %d reminders in one group, so one must be cancelled first", groupShare)
+	case errors.Is(err, store.ErrGroupFull):
+		return wire.Errorf(wire.CodeConflict, "a group may have %d reminders, so an owner or the chat's admin must cancel one first", maxPerGroup)
 	}
 	return err
 }
 
 // sortOut tells the reminders that still stand from those whose owner has lost access.
-func (s *Service) sortOut(ctx context.Context, reminders []store.Reminder) (standing []store.Reminder, lapsedIDs []string, err error) {
+func (s *Service) sortOut(ctx context.Context, reminders []store.Reminder) (standing, ended []store.Reminder, err error) {
 	for _, r := range reminders {
 		_, _, err := s.admit(ctx, r)
 		switch {
 		case err == nil:
 			standing = append(standing, r)
 		case auth.IsRefusal(err):
-			lapsedIDs = append(lapsedIDs, r.ID)
+			ended = append(ended, r)
 		default:
 			return nil, nil, err
 		}
 	}
-	return standing, lapsedIDs, nil
+	return standing, ended, nil
 }
 
 // admit returns a reminder's owner and conversation as they are now. It refuses, as auth.IsRefusal tells, if they could not set it there any more.

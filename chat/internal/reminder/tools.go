@@ -21,6 +21,9 @@ import (
 
 const (
 	maxPerPerson = 50
+	// groupShare is how many of a group's reminders may be one person's.
+	maxPerGroup = 50
+	groupShare  = 10
 	// maxText is in characters.
 	maxText  = 1000
 	idLength = 6
@@ -146,11 +149,25 @@ func newReminder(caller builtin.Caller, asked request, at time.Time) store.Remin
 
 // planAdd makes room if it can. Reminders that have lapsed are not listed, so their owner could not cancel them.
 func (s *Service) planAdd(ctx context.Context, r store.Reminder) (store.AddReminder, error) {
-	add := store.AddReminder{Reminder: r, MaxPerPerson: maxPerPerson}
+	add := store.AddReminder{Reminder: r, MaxPerPerson: maxPerPerson, MaxPerGroup: maxPerGroup, GroupShare: groupShare}
 	own, err := s.Store.Reminders(ctx, r.Tenant, r.Person)
-	if err == nil && len(own) >= maxPerPerson {
-		_, add.Lapsed, err = s.sortOut(ctx, own)
+	if err != nil {
+		return add, err
 	}
+	var crowded []store.Reminder
+	if len(own) >= maxPerPerson {
+		crowded = own
+	}
+	if group := r.Origin.GroupKey(); group != "" {
+		inGroup, err := s.Store.GroupReminders(ctx, r.Tenant, group, "")
+		if err != nil {
+			return add, err
+		}
+		if len(inGroup) >= groupShare {
+			crowded = append(crowded, inGroup...)
+		}
+	}
+	_, add.Lapsed, err = s.sortOut(ctx, crowded)
 	return add, err
 }
 

@@ -1,6 +1,7 @@
 package reminder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,27 +50,48 @@ func (v Viewer) scope() string {
 
 // Listing words the viewer's reminders for them, in Markdown.
 func Listing(v Viewer, reminders []store.Reminder) string {
+	heading, none := "Your reminders"+v.scope(), "You have no reminders"+v.scope()+"."
+	if v.GroupAdmin {
+		heading, none = "Everyone's reminders in this chat", "There are no reminders in this chat."
+	}
 	if len(reminders) == 0 {
-		return "You have no reminders" + v.scope() + "."
+		return none
 	}
 	var lines []string
 	for _, r := range soonestFirst(reminders) {
-		shown := text.InlineCode(clip.Middle(r.Text, maxListedText))
-		lines = append(lines, fmt.Sprintf("- `%s`, %s: %s%s", r.ID, describeTime(r), kindOf(r), shown))
+		lines = append(lines, fmt.Sprintf("- `%s`, %s: %s", r.ID, describeTime(r), v.entry(r)))
 	}
-	return "Your reminders" + v.scope() + ":\n\n" + strings.Join(lines, "\n") + "\n\nCancel one with `/reminders cancel ID`."
+	return heading + ":\n\n" + strings.Join(lines, "\n") + "\n\nCancel one with `/reminders cancel ID`."
 }
+
+// entry is a reminder's text in a list. An admin is also told whose it is, but not what was said in another thread, which may be closed.
+func (v Viewer) entry(r store.Reminder) string {
+	shown := kindOf(r) + text.InlineCode(clip.Middle(r.Text, maxListedText))
+	switch {
+	case !v.GroupAdmin:
+		return shown
+	case r.Origin == nil:
+		return shown + ", for the conversation's owner"
+	case !v.comesHere(r):
+		shown = "set elsewhere in this chat"
+	}
+	return shown + ", for " + text.InlineCode(nameInChat(r.Origin))
+}
+
+func nameInChat(o *store.Origin) string { return cmp.Or(o.SenderName, string(o.SenderID)) }
 
 // announcement is a reminder as it is delivered, in Markdown. Where others read it, its text stands as code, which pings nobody.
 func (d delivery) announcement(remarks ...string) string {
 	r := d.reminder
 	first := "Reminder: " + kindOf(r) + plainWithLinks(r.Text)
+	howToEnd := "To end it, send"
 	if !r.Private {
+		howToEnd = "To end it, its owner or a group's admin can send"
 		first = "Reminder for " + text.InlineCode(d.ownerName) + ": " + kindOf(r) + text.InlineCode(r.Text)
 	}
 	remarks = append(remarks, d.lateNote())
 	if r.Cron != "" {
-		remarks = append(remarks, "It repeats. To end it, send `/reminders cancel "+r.ID+"`.")
+		remarks = append(remarks, "It repeats. "+howToEnd+" `/reminders cancel "+r.ID+"`.")
 	}
 	// A model reads this as its own words, so nothing in it may pass for a label.
 	return files.Escape(paragraphs(first, strings.Join(strings.Fields(strings.Join(remarks, " ")), " ")))
