@@ -95,7 +95,7 @@ func TestAChannelReachesOnlyWhatBeganOrIsAttachedThere(t *testing.T) {
 		club.Pair(wire.RoleOperator)
 		club.Link(g.Ada)
 		irc.Say("key Barn")
-		club.Say("key Cellar")
+		inClub := chattest.Must(g.Submit(club.With("key Cellar", func(*wire.Ingress) {}))).ConversationID
 		g.Send(g.Ada, "web", "key Desk")
 		pending := g.Send(g.Ada, "pending", "key Eaves").ConversationID
 		g.Group("ada").Say("/attach " + string(pending))
@@ -107,6 +107,12 @@ func TestAChannelReachesOnlyWhatBeganOrIsAttachedThere(t *testing.T) {
 		irc.Hear()
 		shows(t, askIn(g, irc, "key"), "Barn", "Desk")
 		shows(t, askIn(g, club, "key"), "Cellar")
+
+		// A plugin reads these two conversations, whoever writes in them.
+		g.Send(g.Ada, "web", call("key"))
+		shows(t, lastResult(g), "Barn", "Desk")
+		g.Send(g.Ada, string(inClub), call("key"))
+		shows(t, lastResult(g), "Cellar")
 	})
 }
 

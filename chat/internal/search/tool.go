@@ -100,10 +100,20 @@ func (s *Service) find(ctx context.Context, caller builtin.Caller, terms []strin
 
 // coverage tells which of the scope's conversations the caller may search from where they are.
 func (s *Service) coverage(ctx context.Context, caller builtin.Caller) (func(store.Conversation) bool, error) {
-	attached, err := s.attachedHere(ctx, caller)
+	attached, err := s.attachments(ctx, caller.Conversation.OwnerID)
+	channelsOf := func(c store.Conversation) []string {
+		if c.Channel == "" {
+			return attached[c.ID]
+		}
+		return append([]string{c.Channel}, attached[c.ID]...)
+	}
+	// What is found enters this conversation, so each plugin that can read here must be able to read there.
+	readers := channelsOf(caller.Conversation)
+	if caller.ViaPlugin {
+		readers = append(readers, caller.Channel)
+	}
 	return func(c store.Conversation) bool {
-		// A plugin's word for who is speaking is good on its own channel alone.
-		if caller.ViaPlugin && c.Channel != caller.Channel && !attached[c.ID] {
+		if slices.ContainsFunc(readers, func(channel string) bool { return !slices.Contains(channelsOf(c), channel) }) {
 			return false
 		}
 		if c.OwnerID != "" && !conversation.IsOwnersAlone(c) {
@@ -113,18 +123,18 @@ func (s *Service) coverage(ctx context.Context, caller builtin.Caller) (func(sto
 	}, err
 }
 
-// attachedHere has the conversations that their owner has confirmed as attached to a chat on the caller's channel.
-func (s *Service) attachedHere(ctx context.Context, caller builtin.Caller) (map[wire.ConversationID]bool, error) {
+// attachments has, for each of a user's conversations, the channels of the chats that they have confirmed as attached.
+func (s *Service) attachments(ctx context.Context, owner wire.UserID) (map[wire.ConversationID][]string, error) {
 	const perPage = 500
-	attached := map[wire.ConversationID]bool{}
-	if !caller.ViaPlugin || caller.Conversation.OwnerID == "" {
+	attached := map[wire.ConversationID][]string{}
+	if owner == "" {
 		return attached, nil
 	}
 	for after := ""; ; {
-		page, err := s.Store.Surfaces(ctx, caller.Conversation.OwnerID, "", after, perPage)
+		page, err := s.Store.Surfaces(ctx, owner, "", after, perPage)
 		for _, surface := range page {
-			if !surface.Pending && surface.Chat.Channel == caller.Channel {
-				attached[surface.ConversationID] = true
+			if !surface.Pending {
+				attached[surface.ConversationID] = append(attached[surface.ConversationID], surface.Chat.Channel)
 			}
 		}
 		if len(page) < perPage {
