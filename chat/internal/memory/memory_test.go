@@ -189,7 +189,11 @@ func TestASaveCommitsWithItsResultOrNotAtAll(t *testing.T) {
 func TestAPrivateThreadHasAMemoryOfItsOwn(t *testing.T) {
 	run(t, "", func(t *testing.T, g *chattest.Gateway) {
 		sayIn := func(thread wire.ThreadID, private bool, text string) {
-			chattest.Must(g.Submit(g.Group("ada").With(text, func(in *wire.Ingress) { in.Route.ResponseTarget.ThreadID, in.PrivateThread = thread, private })))
+			chattest.Must(g.Submit(g.Group("ada").With(text, func(in *wire.Ingress) {
+				in.Message.ThreadID, in.Route.ResponseTarget.ThreadID = thread, thread
+				in.Route.ConversationID += ":" + string(thread)
+				in.PrivateThread = private
+			})))
 		}
 		sayIn("open", false, save("We ship on Friday"))
 		sayIn("closed", true, save("Eve is leaving"))
