@@ -56,6 +56,8 @@ export function Chat({ id, foundId }: { id: string; foundId?: string }) {
   const { first, showEarlier } = useFirstShown(turns.length, found < 0 ? edited : found);
   // What came before the last /new cannot be asked again.
   const firstReplaceable = conversation?.startsOver ? turns.length : turns.findLastIndex(({ prompt }) => prompt.startsOver);
+  // A delivered reminder is never replaced.
+  const countAfter = (index: number) => turns.slice(index + 1).filter(({ prompt }) => prompt.reminder !== "text").length;
   const outside = isOutside(conversation?.agentId);
   const gone = thread.missing.value && unsent.length === 0;
   useLayoutEffect(() => {
@@ -72,7 +74,7 @@ export function Chat({ id, foundId }: { id: string; foundId?: string }) {
             <TurnView
               turn={turn} live={thread.live.value[turn.id]} queued={!turn.reply && turn !== running}
               found={turn === turns[found] ? { id: foundId, words: foundWords } : undefined}
-              replacer={turn.reply && first + i >= firstReplaceable ? replacerOf(thread, turn, turns.length - 1 - first - i) : undefined}
+              replacer={turn.reply && first + i >= firstReplaceable ? replacerOf(thread, turn, countAfter(first + i)) : undefined}
             />
           </Fragment>
         ))}
