@@ -585,6 +585,10 @@ paths:
       responses:
         "200":
           description: One page.
+          headers:
+            Parley-Search-Partial:
+              description: Present when a search by words left out older messages that are not indexed yet.
+              schema: {type: boolean}
           content:
             application/json:
               schema:
