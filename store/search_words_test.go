@@ -23,6 +23,7 @@ func init() {
 		"racing indexers lose and repeat nothing":  racingIndexersAgree,
 		"a search says when it could not read all": aSearchSaysWhenItIsPartial,
 		"an older release's guests are indexed":    olderGuestsAreIndexed,
+		"a word of one character is found":         aWordOfOneCharacterIsFound,
 	})
 }
 
@@ -266,4 +267,13 @@ func olderGuestsAreIndexed(f fixture) {
 	f.equal("progress", progress, IndexProgress{Turns: 3})
 	f.equal("Eve's", len(f.found(WordSearch{Scope: Conversation{Tenant: "t", Key: eve}.SearchScope()}, "hello")), 2)
 	f.equal("the group's", len(f.found(WordSearch{Scope: nobody}, "hello")), 0)
+}
+
+func aWordOfOneCharacterIsFound(f fixture) {
+	f.open()
+	f.say("ada", "c", "我家的猫名字是小白", "우리 차는 빨간색")
+	f.say("ada", "c", "東京都", "京都")
+	f.equal("Chinese", f.found(WordSearch{}, "猫叫什么？"), []string{"我家的猫名字是小白"})
+	f.equal("Korean", f.found(WordSearch{}, "차가 뭐야"), []string{"우리 차는 빨간색"})
+	f.equal("the pair comes first", f.found(WordSearch{}, "東京"), []string{"東京都", "京都"})
 }

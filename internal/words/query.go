@@ -5,11 +5,8 @@ import (
 	"unicode/utf8"
 )
 
-// longestCompound is the most Han characters in a row that are taken for one word. More are a sentence.
-const longestCompound = 4
-
-// Query lists the distinct terms to search for. They are those of Terms, without the single characters that are only part of a word:
-// 東京 does not find 京都. A character counts if it stands alone, or is Han and may be a word of a sentence.
+// Query lists the distinct terms to search for. They are those of Terms, without the single characters that only spell part of a word.
+// A Han or Hangul character may be a word, so it always counts. A text that has the pair as well matches more terms, and ranks higher.
 func Query(text string) (terms []string) {
 	partOfWord := partsOfWords(text)
 	seen := map[string]bool{}
@@ -23,38 +20,21 @@ func Query(text string) (terms []string) {
 	return terms
 }
 
-// partsOfWords tells, by where they start, which characters of unspaced scripts are no words by themselves.
+// partsOfWords tells, by where they start, which kana and Thai characters are in a pair.
 func partsOfWords(text string) map[int]bool {
 	parts := map[int]bool{}
-	var run []character
-	for c := range characters(text + " ") {
-		if kindOf(c.folded) == unspaced {
-			run = append(run, c)
-			continue
+	var before character
+	for c := range characters(text) {
+		if kindOf(before.folded) == unspaced && kindOf(c.folded) == unspaced {
+			parts[before.start] = !mayBeWord(before.folded)
+			parts[c.start] = !mayBeWord(c.folded)
 		}
-		for len(run) > 1 {
-			run = markParts(run, parts)
-		}
-		run = nil
+		before = c
 	}
 	return parts
 }
 
-// markParts notes the parts among the first characters of a run, and returns the rest.
-func markParts(run []character, parts map[int]bool) []character {
-	han := 0
-	for han < len(run) && unicode.Is(unicode.Han, run[han].folded) {
-		han++
-	}
-	end := han
-	for end < len(run) && !unicode.Is(unicode.Han, run[end].folded) {
-		end++
-	}
-	for i, c := range run[:end] {
-		parts[c.start] = i >= han || (han > 1 && han <= longestCompound)
-	}
-	return run[end:]
-}
+func mayBeWord(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hangul) }
 
 // Span is a stretch of a text, in bytes.
 type Span struct{ Start, End int }
