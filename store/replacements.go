@@ -78,6 +78,12 @@ func replaceTurns(q querier, r *Replacement, t Turn) error {
 	if _, err := q.exec(`DELETE FROM summaries WHERE conversation_id = $1 AND through_seq >= $2`, t.ConversationID, r.Seq); err != nil {
 		return err
 	}
+	if r.Seq == 1 {
+		// The index may have left out the title, since the first message had its words.
+		if _, err := q.exec(`UPDATE conversations SET indexed_title = '' WHERE id = $1`, t.ConversationID); err != nil {
+			return err
+		}
+	}
 	// The message's files are now the new turn's.
 	_, err = q.exec(`UPDATE attachment_uses SET seq = $3 WHERE conversation_id = $1 AND seq = $2`, t.ConversationID, r.Seq, t.Seq)
 	return err

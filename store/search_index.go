@@ -92,7 +92,7 @@ type indexChange struct {
 	// before is the scope's segments, as they were before anything else was read.
 	before   []segment
 	replaced []string
-	// advances has a conversation's ID, its scope, its indexed_seq before and after, and its title.
+	// advances has a conversation's ID, its scope, its indexed_seq before and after, its title, and its last_seq.
 	advances [][]any
 }
 
@@ -145,7 +145,7 @@ func (c *indexChange) readBacklog(q querier) error {
 				break
 			}
 		}
-		c.advances = append(c.advances, []any{b.ID, c.scope, b.indexedSeq, through, b.Title})
+		c.advances = append(c.advances, []any{b.ID, c.scope, b.indexedSeq, through, b.Title, b.LastSeq})
 		if c.weight >= segmentWeight {
 			break
 		}
@@ -210,9 +210,11 @@ func (c *indexChange) advance(q querier) error {
 	if len(c.advances) == 0 {
 		return nil
 	}
+	// A turn that came meanwhile may have replaced the first message, so the title then stays in the backlog.
 	// With the scope as a constant, PostgreSQL may go through every conversation to find it.
-	advanced, err := q.exec(`UPDATE conversations SET indexed_seq = given.new_seq, indexed_title = given.new_title
-		FROM `+q.givenRows("conversation TEXT", "scope TEXT", "old_seq BIGINT", "new_seq BIGINT", "new_title TEXT")+`
+	advanced, err := q.exec(`UPDATE conversations SET indexed_seq = given.new_seq,
+			indexed_title = CASE WHEN last_seq = given.seen_seq THEN given.new_title ELSE indexed_title END
+		FROM `+q.givenRows("conversation TEXT", "scope TEXT", "old_seq BIGINT", "new_seq BIGINT", "new_title TEXT", "seen_seq BIGINT")+`
 		WHERE id = given.conversation AND indexed_seq = given.old_seq AND `+scopeOf+` = given.scope`, asJSON{c.advances})
 	if err == nil && advanced != int64(len(c.advances)) {
 		return errOvertaken

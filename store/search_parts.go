@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/parley/parley/internal/clip"
 	"github.com/parley/parley/internal/postings"
 	"github.com/parley/parley/wire"
 )
@@ -39,12 +40,13 @@ func (q querier) givenRows(columns ...string) string {
 	return `(SELECT ` + strings.Join(fields, ", ") + ` FROM json_each($1)) AS given`
 }
 
-// openingOf is the start of the first message of a row of conversations.
-const openingOf = `COALESCE((SELECT substr(content, 1, 300) FROM messages WHERE conversation_id = conversations.id AND position = 2), '')`
+// openingOf is the start of the first message of a row of conversations. It is empty if that has been replaced.
+const openingOf = `COALESCE((SELECT substr(content, 1, 300) FROM messages WHERE conversation_id = conversations.id AND position = 2
+	AND NOT ` + isReplaced + `), '')`
 
-// titleDocument is empty for a title that only repeats the first message, whose words would otherwise count twice.
+// titleDocument is empty for the automatic title of the first message, whose words would otherwise count twice.
 func titleDocument(title, opening string) string {
-	if strings.HasPrefix(strings.Join(strings.Fields(opening), " "), title) {
+	if title == clip.Title(opening) {
 		return ""
 	}
 	return title

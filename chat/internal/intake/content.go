@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/parley/parley/chat/internal/files"
@@ -14,7 +13,6 @@ import (
 
 const (
 	maxMetadataBytes = 16 << 10
-	autoTitleLength  = 80
 )
 
 // CheckContent refuses a message that is empty, is over a limit, or has a malformed link.
@@ -47,10 +45,4 @@ func CheckContent(m store.Message, limits config.Limits) error {
 		}
 	}
 	return nil
-}
-
-// titleFrom names a conversation after the start of its first message, which costs no model call.
-func titleFrom(content string) string {
-	start := fmt.Sprintf("%.*s", autoTitleLength, strings.TrimSpace(content))
-	return strings.Join(strings.Fields(start), " ")
 }

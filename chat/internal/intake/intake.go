@@ -22,6 +22,7 @@ import (
 	"github.com/parley/parley/chat/internal/turn"
 	"github.com/parley/parley/chat/internal/watch"
 	"github.com/parley/parley/config"
+	"github.com/parley/parley/internal/clip"
 	"github.com/parley/parley/store"
 	"github.com/parley/parley/wire"
 )
@@ -137,7 +138,7 @@ func (s *Service) Queue(ctx context.Context, m Message) (Accepted, error) {
 	if m.Ingress != nil {
 		sub.IfWaiting = func(a store.Approval) wire.Egress { return approval.WaitNotice(m.Sender.Origin, m.CorrelationID, a) }
 	}
-	sub.Conversation.Title = titleFrom(m.Record.Content)
+	sub.Conversation.Title = clip.Title(m.Record.Content)
 	if m.Sender.User != nil {
 		sub.Turn.UserID = m.Sender.User.UserID
 	}

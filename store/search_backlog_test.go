@@ -1,0 +1,52 @@
+package store
+
+import (
+	"maps"
+
+	"github.com/parley/parley/internal/postings"
+)
+
+func init() {
+	maps.Copy(suite, map[string]func(fixture){
+		"a title is found unless a message has it": aTitleIsFoundUnlessAMessageHasIt,
+	})
+}
+
+func aTitleIsFoundUnlessAMessageHasIt(f fixture) {
+	f.open()
+	ctx := f.t.Context()
+	expect := func(query string, want ...string) {
+		f.t.Helper()
+		f.equal("at once, "+query, f.found(WordSearch{}, query), want)
+		f.index("ada")
+		f.equal("indexed, "+query, f.found(WordSearch{}, query), want)
+	}
+	start := func(conversation, prompt, title string) {
+		_, err := f.RenameConversation(ctx, f.say("ada", conversation, prompt, ""), title)
+		f.must(err)
+	}
+	edit := func(conversation, prompt string) {
+		sub := submission(conversation, "", prompt)
+		sub.Conversation.Tenant, sub.Conversation.OwnerID = "t", "ada"
+		sub.Replaces = &Replacement{Seq: 1}
+		f.complete(sub, "")
+	}
+	start("renamed", "Taxi to the airport", "Tax")
+	expect("tax", "Taxi to the airport")
+
+	start("edited", "Ferry  times", "Ferry times")
+	expect("ferry", "Ferry  times")
+	edit("edited", "Bus fares")
+	expect("ferry", "Bus fares")
+
+	start("edited while it is indexed", "Tram stops", "Tram stops")
+	change := indexChange{scope: "ada", draft: draft{Builder: postings.NewBuilder()}}
+	var err error
+	change.before, err = segmentsOf(f.read(ctx), "ada")
+	f.must(err)
+	f.must(change.readBacklog(f.read(ctx)))
+	change.pages = change.Pages()
+	edit("edited while it is indexed", "Cycle lanes")
+	f.must(f.write(ctx, change.commit))
+	expect("tram", "Cycle lanes")
+}
