@@ -2,13 +2,15 @@ package store
 
 import (
 	"maps"
+	"time"
 
 	"github.com/parley/parley/internal/postings"
 )
 
 func init() {
 	maps.Copy(suite, map[string]func(fixture){
-		"a title is found unless a message has it": aTitleIsFoundUnlessAMessageHasIt,
+		"a title is found unless a message has it":      aTitleIsFoundUnlessAMessageHasIt,
+		"a search reads the backlog for a limited time": theBacklogIsReadForALimitedTime,
 	})
 }
 
@@ -49,4 +51,23 @@ func aTitleIsFoundUnlessAMessageHasIt(f fixture) {
 	edit("edited while it is indexed", "Cycle lanes")
 	f.must(f.write(ctx, change.commit))
 	expect("tram", "Cycle lanes")
+}
+
+func theBacklogIsReadForALimitedTime(f fixture) {
+	f.open()
+	partial := func(left time.Duration) bool {
+		search := wordSearch{WordSearch: WordSearch{Scope: "ada", Terms: []string{"needl"}}, q: f.read(f.t.Context())}
+		_, err := search.readBacklog(time.Now().Add(left))
+		f.must(err)
+		return search.partial
+	}
+	f.say("ada", "first", "needle", "hay")
+	f.equal("late, with nothing left", partial(-time.Second), false)
+	f.say("ada", "first", "needle", "hay")
+	f.equal("late, with a turn left", partial(-time.Second), true)
+	f.index("ada")
+	f.say("ada", "first", "needle", "hay")
+	f.say("ada", "second", "needle", "hay")
+	f.equal("late, with a conversation left", partial(-time.Second), true)
+	f.equal("in time", partial(time.Hour), false)
 }

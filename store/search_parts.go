@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/parley/parley/internal/clip"
 	"github.com/parley/parley/internal/postings"
@@ -88,9 +89,16 @@ type draft struct {
 	*postings.Builder
 	parts  []part
 	weight int64
+	// deadline may be zero.
+	deadline time.Time
 }
 
-// add reads a part into the draft. Once that weighs limit, it stops after the turn that it is in. It returns the last position that it took.
+func (d *draft) full(limit int64) bool {
+	return d.weight >= limit || (!d.deadline.IsZero() && time.Now().After(d.deadline))
+}
+
+// add reads a part into the draft. Once that weighs limit or its deadline has passed, it stops after the turn that it is in.
+// It returns the last position that it took.
 func (d *draft) add(q querier, p part, limit int64) (last int64, err error) {
 	const messagesPerRead = 200
 	type document struct {
@@ -114,7 +122,7 @@ func (d *draft) add(q querier, p part, limit int64) (last int64, err error) {
 			}
 			take(m.text)
 			read++
-			if d.weight >= limit {
+			if d.full(limit) {
 				p.last = replyPosition(last / 2)
 			}
 			return last < p.last

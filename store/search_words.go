@@ -4,14 +4,18 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/parley/parley/internal/batch"
 	"github.com/parley/parley/internal/postings"
 	"github.com/parley/parley/internal/words"
 )
 
-// backlogWeight is how much of what is not indexed yet a search reads.
-const backlogWeight = 16 << 20
+// A search reads so much of what is not indexed yet, for so long.
+const (
+	backlogWeight = 16 << 20
+	backlogTime   = time.Second
+)
 
 // WordSearch asks for the messages and titles that have any of some terms.
 type WordSearch struct {
@@ -77,7 +81,7 @@ type wordSearch struct {
 // run needs no snapshot. What leaves the backlog meanwhile is in the segments, which are read later. If one of those is replaced
 // meanwhile, it returns errOvertaken.
 func (w *wordSearch) run() ([]batch.Row[string], error) {
-	recent, err := w.readBacklog()
+	recent, err := w.readBacklog(time.Now().Add(backlogTime))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +104,7 @@ func (w *wordSearch) run() ([]batch.Row[string], error) {
 }
 
 // readBacklog reads the newest parts first, and returns them oldest first.
-func (w *wordSearch) readBacklog() (segments []postings.Segment, err error) {
+func (w *wordSearch) readBacklog(deadline time.Time) (segments []postings.Segment, err error) {
 	const most = backlogWeight / partWeight
 	waiting, err := all(w.q, (*backlog).columns, backlogOfScope+` ORDER BY updated_at DESC, id DESC LIMIT $2`, w.Scope, most)
 	if err != nil {
@@ -114,19 +118,22 @@ func (w *wordSearch) readBacklog() (segments []postings.Segment, err error) {
 			parts = append(parts, own...)
 		}
 	}
+	w.partial = len(waiting) == most
 	var weight int64
-	for _, p := range parts {
-		d := draft{Builder: postings.NewBuilder(w.Terms...), weight: weight}
-		if _, err := d.add(w.q, p, backlogWeight); err != nil {
+	for i, p := range parts {
+		d := draft{Builder: postings.NewBuilder(w.Terms...), weight: weight, deadline: deadline}
+		last, err := d.add(w.q, p, backlogWeight)
+		if err != nil {
 			return nil, err
 		}
 		segments = append(segments, d.Segment(w.Terms))
 		w.backlog = append(w.backlog, p)
-		if weight = d.weight; weight >= backlogWeight {
+		weight = d.weight
+		if d.full(backlogWeight) {
+			w.partial = w.partial || last < p.last || i < len(parts)-1
 			break
 		}
 	}
-	w.partial = weight >= backlogWeight || len(waiting) == most
 	slices.Reverse(segments)
 	slices.Reverse(w.backlog)
 	return segments, nil

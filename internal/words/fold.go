@@ -3,6 +3,7 @@ package words
 import (
 	"iter"
 	"strings"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -43,13 +44,30 @@ func characters(text string) iter.Seq[character] {
 				continue
 			}
 			end = start + max(1, norm.NFKC.NextBoundaryInString(text[start:], true))
-			for _, r := range fold(text[start:end]) {
+			for _, r := range foldCached(text[start:end]) {
 				if !yield(character{r, start, end}) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// foldedRunes has what fold gave for each rune of the Basic Multilingual Plane that has been met without marks.
+var foldedRunes [1 << 16]atomic.Pointer[string]
+
+func foldCached(cluster string) string {
+	r, size := utf8.DecodeRuneInString(cluster)
+	if size < len(cluster) || int(r) >= len(foldedRunes) {
+		return fold(cluster)
+	}
+	if known := foldedRunes[r].Load(); known != nil {
+		return *known
+	}
+	// A copy, so that the table does not keep the whole text alive.
+	folded := strings.Clone(fold(cluster))
+	foldedRunes[r].Store(&folded)
+	return folded
 }
 
 // fold takes one character with its marks.

@@ -61,6 +61,20 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestARuneIsFoldedOnce(t *testing.T) {
+	for _, cluster := range []string{"Ж", "猫", "é", "ﷺ", "\xff"} {
+		want := fold(cluster)
+		allocations := testing.AllocsPerRun(10, func() {
+			if got := foldCached(cluster); got != want {
+				t.Errorf("%q gives %q, want %q", cluster, got, want)
+			}
+		})
+		if allocations > 0 {
+			t.Errorf("%q takes %v allocations each time", cluster, allocations)
+		}
+	}
+}
+
 func TestAnyTextGivesSafeTermsInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringMatching(`([aeysl]|ed|ing|ion|eed|ies| |\x{301}|猫)*`)).Draw(t, "text")

@@ -1,7 +1,7 @@
 // Package search keeps the index of words up to date, and lets a model search its caller's earlier messages.
 //
 // Guarantees:
-//   - While any turn runs, indexing takes at most a tenth of a node's time.
+//   - While any turn runs, the indexer rests nine times as long as each step took, up to five seconds.
 //   - history_search is offered only in a private conversation, and returns only the caller's own private turns.
 //   - From a channel it covers only the conversations that began there, or that their owner has attached there.
 package search
@@ -24,6 +24,8 @@ const (
 	indexInterval = 5 * time.Second
 	// restPerWork is how much longer the indexer rests than it has worked, while turns run.
 	restPerWork = 9
+	// maxRest keeps one scope's slow step from holding up the others for ten times as long.
+	maxRest = 5 * time.Second
 )
 
 // Service is safe for concurrent use.
@@ -72,6 +74,8 @@ func (s *Service) rest(ctx context.Context, worked time.Duration) {
 	}
 	select {
 	case <-ctx.Done():
-	case <-time.After(restPerWork * worked):
+	case <-time.After(restAfter(worked)):
 	}
 }
+
+func restAfter(worked time.Duration) time.Duration { return min(restPerWork*worked, maxRest) }
