@@ -11,6 +11,7 @@ func init() {
 	maps.Copy(suite, map[string]func(fixture){
 		"a title is found unless a message has it":      aTitleIsFoundUnlessAMessageHasIt,
 		"a search reads the backlog for a limited time": theBacklogIsReadForALimitedTime,
+		"an open turn gives the indexer no work":        anOpenTurnGivesTheIndexerNoWork,
 	})
 }
 
@@ -70,4 +71,24 @@ func theBacklogIsReadForALimitedTime(f fixture) {
 	f.say("ada", "second", "needle", "hay")
 	f.equal("late, with a conversation left", partial(-time.Second), true)
 	f.equal("in time", partial(time.Hour), false)
+}
+
+func anOpenTurnGivesTheIndexerNoWork(f fixture) {
+	f.open()
+	ctx := f.t.Context()
+	due := func() []string {
+		f.must(f.writeOne(ctx, `UPDATE conversations SET updated_at = 0`))
+		scopes, err := f.ScopesToIndex(ctx)
+		f.must(err)
+		return scopes
+	}
+	sub := submission("c", "", "hello")
+	sub.Conversation.Tenant, sub.Conversation.OwnerID = "t", "ada"
+	open, err := f.Accept(ctx, sub)
+	f.must(err)
+	f.index("ada")
+	f.equal("scopes while it is open", len(due()), 0)
+	_, err = f.finish(*open.Claimed)
+	f.must(err)
+	f.equal("once it has ended", due(), []string{"ada"})
 }

@@ -128,8 +128,7 @@ func (c *indexChange) readAgain(q querier) error {
 }
 
 func (c *indexChange) readBacklog(q querier) error {
-	waiting, err := all(q, (*backlog).columns, backlogOfScope+` AND (indexed_title <> title OR indexed_seq < `+endedSeq+`) ORDER BY id LIMIT $2`,
-		c.scope, conversationsPerSegment)
+	waiting, err := all(q, (*backlog).columns, backlogOfScope+` AND `+indexable+` ORDER BY id LIMIT $2`, c.scope, conversationsPerSegment)
 	if err != nil {
 		return err
 	}

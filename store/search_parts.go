@@ -64,7 +64,9 @@ type backlog struct {
 }
 
 const (
-	endedSeq       = `COALESCE((SELECT MIN(seq) - 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL), last_seq)`
+	endedSeq = `COALESCE((SELECT MIN(seq) - 1 FROM turns WHERE conversation_id = conversations.id AND ended_at IS NULL), last_seq)`
+	// indexable says that the indexer can take something from a conversation now.
+	indexable      = `(indexed_title <> title OR indexed_seq < ` + endedSeq + `)`
 	backlogOfScope = `SELECT ` + conversationColumns + `, indexed_seq, ` + endedSeq + `, indexed_title <> title, ` + openingOf + `
 		FROM conversations WHERE ` + scopeOf + ` = $1 AND ` + unindexed
 )

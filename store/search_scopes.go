@@ -61,8 +61,8 @@ func (s *Store) nameGuests(ctx context.Context) (bool, error) {
 // ScopesToIndex lists scopes for which IndexWords has work.
 func (s *Store) ScopesToIndex(ctx context.Context) ([]string, error) {
 	return all(s.read(ctx), scalar[string], `
-		SELECT scope FROM (SELECT `+scopeOf+` AS scope FROM conversations WHERE `+unindexed+` GROUP BY `+scopeOf+`
-			HAVING SUM(last_seq - indexed_seq) >= $1 OR MIN(updated_at) < now_ms() - $2 LIMIT $3) AS behind
+		SELECT scope FROM (SELECT `+scopeOf+` AS scope FROM conversations WHERE `+unindexed+` AND (`+scopeOf+` = '' OR `+indexable+`)
+			GROUP BY `+scopeOf+` HAVING SUM(last_seq - indexed_seq) >= $1 OR MIN(updated_at) < now_ms() - $2 LIMIT $3) AS behind
 		UNION SELECT scope FROM search_segments WHERE id IN (SELECT segment_id FROM search_parts WHERE conversation_id IS NULL LIMIT $3)`,
 		dueTurns, dueAfter.Milliseconds(), scopesPerRound)
 }
