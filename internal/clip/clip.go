@@ -1,4 +1,4 @@
-// Package clip shortens text for a reader who must know that it was shortened.
+// Package clip shortens text for a reader. Except in a title, it shows that the text was shortened.
 package clip
 
 import (

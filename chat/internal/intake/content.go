@@ -11,9 +11,7 @@ import (
 	"github.com/parley/parley/wire"
 )
 
-const (
-	maxMetadataBytes = 16 << 10
-)
+const maxMetadataBytes = 16 << 10
 
 // CheckContent refuses a message that is empty, is over a limit, or has a malformed link.
 func CheckContent(m store.Message, limits config.Limits) error {
