@@ -19,7 +19,7 @@ export default {
     const reply = bob.locator(".found .reply");
     await reply.locator("code .hljs-keyword").waitFor();
     assert.deepEqual(await marksIn(bob.locator(".transcript")), ["booked", "cafés", "booking"]);
-    const top = await reply.locator("mark").first().evaluate((mark) => mark.getBoundingClientRect().top / innerHeight);
+    const top = await reply.locator("mark").first().evaluate((mark) => mark.getBoundingClientRect().top / mark.ownerDocument.defaultView.innerHeight);
     assert.ok(top > 0 && top < 1, `the mark is at ${top} of the window`);
     await look(bob, "search-words");
     await bob.reload();
