@@ -21,6 +21,8 @@ type command struct {
 	aliases     []string
 	usage       string
 	description string
+	// argument is the one word that a platform's menu shows, where usage has several.
+	argument string
 
 	// channelOnly keeps the command from clients.
 	channelOnly bool
@@ -47,9 +49,9 @@ func table() []command {
 		{name: "status", aliases: []string{"s"}, description: "Show the agent, the model and the queue", run: (*Dispatcher).status},
 		{name: "usage", aliases: []string{"u"}, description: "Show your tokens and cost, today and this month", run: (*Dispatcher).usage},
 		{name: "timezone", usage: "[zone]", description: "Show or set your time zone", run: (*Dispatcher).timezone},
-		{name: "memory", usage: "[id new text]", description: "List what is remembered here, or change an entry", run: (*Dispatcher).memory},
+		{name: "memory", usage: "[id new text]", argument: "change", description: "List what is remembered here, or change an entry", run: (*Dispatcher).memory},
 		{name: "forget", usage: "<id>", description: "Delete a memory, or all", run: (*Dispatcher).forget},
-		{name: "reminders", usage: "[cancel id]", description: "List your reminders, or cancel one", run: (*Dispatcher).reminders},
+		{name: "reminders", usage: "[cancel id]", argument: "action", description: "List your reminders, or cancel one", run: (*Dispatcher).reminders},
 		{name: "stop", description: "Stop your own running and queued messages", noArguments: true, needsNoAgent: true, run: (*Dispatcher).stopOwn},
 		{name: "retry", description: "Answer your last message again", needsConversation: true, run: (*Dispatcher).retry},
 		{name: "approve", description: "Get an approval to stop this conversation",
@@ -106,7 +108,7 @@ func Menu() (menu []wire.MenuCommand) {
 		} else if !c.needsChatAdmin {
 			menu[i].Description = c.description
 		}
-		menu[i].Argument = cmp.Or(menu[i].Argument, strings.Trim(c.usage, "[]<>"))
+		menu[i].Argument = cmp.Or(menu[i].Argument, c.argument, strings.Trim(c.usage, "[]<>"))
 	}
 	return menu
 }

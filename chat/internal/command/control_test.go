@@ -2,6 +2,7 @@ package command_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/chat"
@@ -91,6 +92,7 @@ func TestTheMenuHasEachCommandOnce(t *testing.T) {
 		if slices.ContainsFunc(menu[:i], func(other wire.MenuCommand) bool { return other.Name == entry.Name }) || len(entry.Description) > 100 {
 			t.Errorf("%+v is repeated or too long", entry)
 		}
+		expect.Equal(t, "what is no lower-case letter in "+entry.Argument, strings.Trim(entry.Argument, "abcdefghijklmnopqrstuvwxyz"), "")
 	}
 	expect.Equal(t, "/approve and /stop are those that anyone may use", []bool{
 		slices.Contains(menu, wire.MenuCommand{Name: "approve", Description: "Let a waiting tool call run", Argument: "id"}),
