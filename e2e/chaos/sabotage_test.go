@@ -67,7 +67,7 @@ func TestTheCheckerFailsWithoutTheFence(t *testing.T) {
 		r.freezeNode()
 		r.cutConnections()
 	}
-	freezes := slices.Repeat([]fault{freeze}, 4)
+	freezes := slices.Repeat([]fault{freeze}, 10)
 	if newCluster(t).perform(freezes).Faults[crashcheck.Stale] == nil {
 		t.Error("no stale delta was found")
 	}
