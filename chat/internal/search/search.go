@@ -3,7 +3,7 @@
 // Guarantees:
 //   - While any turn runs, the indexer rests nine times as long as each step took, up to five seconds.
 //   - history_search is offered only in a private conversation, and returns only the caller's own private turns.
-//   - From a channel it covers only the conversations that began there, or that their owner has attached there.
+//   - In a conversation that a plugin can read, it covers only those that the plugin can read too, whoever asks.
 package search
 
 import (
